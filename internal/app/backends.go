@@ -46,3 +46,10 @@ func writers(s job.Sink) func() format.Writer {
 	}[s.Format]
 	return func() format.Writer { return newWriter(s.Compression) }
 }
+
+func codec(s job.Sink) format.Codec {
+	return map[job.FileFormat]func(job.Compression) format.Codec{
+		job.JSONLines: lines.NewJSONCodec,
+		job.Text:      lines.NewTextCodec,
+	}[s.Format](s.Compression)
+}

@@ -4,6 +4,8 @@ package format
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 
 	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/spool"
@@ -58,4 +60,29 @@ type File interface {
 
 	// Finish completes the file, and returns its bytes as parts of the spool.
 	Finish() ([]spool.Extent, error)
+}
+
+// Codec works on the finished files of one format and compression. Any number of
+// goroutines may use it. It reads each file from its start, whatever was read of it
+// before, and a damaged file gives an error.
+type Codec interface {
+	// Joinable returns how many of the first files, at least one, can be one file.
+	// Files can if they differ only in which columns and struct fields they have.
+	Joinable(files []*io.SectionReader) (int, error)
+
+	// Join writes one file that holds their rows in order. They must all be
+	// Joinable. What a file lacks of the others' columns is null in its rows.
+	Join(dst io.Writer, files []*io.SectionReader) error
+
+	// Hashes passes on a 64-bit hash of each row, in order. It does not depend on
+	// the order of columns and struct fields, or on those that are null or absent.
+	// JSON does not tell a map from a struct, so in JSON Lines and CSV that is
+	// true of every object's members. A text file does not say where a value with
+	// line breaks ends, so it has a hash for each line, and may have more than rows.
+	Hashes(file *io.SectionReader, each func(uint64)) error
+}
+
+// InFile says which of the files that a Codec was given has caused err.
+func InFile(index int, files []*io.SectionReader, err error) error {
+	return fmt.Errorf("file %d of %d: %w", index+1, len(files), err)
 }
