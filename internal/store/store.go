@@ -20,6 +20,14 @@ type Store interface {
 	// fs.ErrExist if another file holds the name to, which it leaves untouched.
 	Move(ctx context.Context, from, to string) error
 
+	// Replace is Move, but it atomically overwrites a file that holds the name to.
+	// It returns fs.ErrNotExist if from is gone.
+	Replace(ctx context.Context, from, to string) error
+
+	// Open returns a stream of a file's content from offset on, or fs.ErrNotExist.
+	// At or past the end it is empty. It lasts no longer than ctx, and the caller closes it.
+	Open(ctx context.Context, name string, offset int64) (io.ReadCloser, error)
+
 	// Read returns a small file's content, or fs.ErrNotExist.
 	Read(ctx context.Context, name string) ([]byte, error)
 

@@ -86,6 +86,14 @@ func (s hookedStore) Move(ctx context.Context, from, to string) error {
 	return s.hook("Move "+from, func() error { return s.inner.Move(ctx, from, to) })
 }
 
+func (s hookedStore) Replace(ctx context.Context, from, to string) error {
+	return s.hook("Replace "+from, func() error { return s.inner.Replace(ctx, from, to) })
+}
+
+func (s hookedStore) Open(ctx context.Context, name string, offset int64) (io.ReadCloser, error) {
+	return returning(s.hook, "Open "+name, func() (io.ReadCloser, error) { return s.inner.Open(ctx, name, offset) })
+}
+
 func (s hookedStore) Read(ctx context.Context, name string) ([]byte, error) {
 	return returning(s.hook, "Read "+name, func() ([]byte, error) { return s.inner.Read(ctx, name) })
 }

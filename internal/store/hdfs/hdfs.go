@@ -55,6 +55,21 @@ func (s *Store) Move(ctx context.Context, from, to string) error {
 	return s.do(ctx, "move "+from+" to", to, func(c *session, target string) error { return c.move(source, target) })
 }
 
+// Replace implements store.Store.
+func (s *Store) Replace(ctx context.Context, from, to string) error {
+	source, err := s.locate(from)
+	if err != nil {
+		return err
+	}
+	return s.do(ctx, "move "+from+" over", to, func(c *session, target string) error {
+		// A file that is gone must not leave empty directories behind.
+		if _, err := c.client.Stat(source); err != nil {
+			return err
+		}
+		return c.rename(source, target)
+	})
+}
+
 // Read implements store.Store.
 func (s *Store) Read(ctx context.Context, name string) (content []byte, err error) {
 	err = s.do(ctx, "read", name, func(c *session, file string) error {
@@ -136,6 +151,10 @@ func (c *session) move(from, to string) error {
 	if taken {
 		return fs.ErrExist
 	}
+	return c.rename(from, to)
+}
+
+func (c *session) rename(from, to string) error {
 	if err := c.makeDir(path.Dir(to)); err != nil {
 		return err
 	}

@@ -38,6 +38,15 @@ func (s *Store) Create(ctx context.Context, name string, content io.Reader) erro
 
 // Move implements store.Store.
 func (s *Store) Move(ctx context.Context, from, to string) error {
+	return s.move(ctx, from, to, renameKeeping)
+}
+
+// Replace implements store.Store.
+func (s *Store) Replace(ctx context.Context, from, to string) error {
+	return s.move(ctx, from, to, renameOver)
+}
+
+func (s *Store) move(ctx context.Context, from, to string, rename renamer) error {
 	source, err := s.locate(ctx, from)
 	if err != nil {
 		return err
@@ -46,7 +55,23 @@ func (s *Store) Move(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	return explain(move(source, target))
+	return explain(move(source, target, rename))
+}
+
+// Open implements store.Store.
+func (s *Store) Open(ctx context.Context, name string, offset int64) (io.ReadCloser, error) {
+	path, err := s.locate(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, explain(err)
+	}
+	if _, err := file.Seek(offset, io.SeekStart); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return interruptible{ctx, file}, nil
 }
 
 // Read implements store.Store.
@@ -135,18 +160,27 @@ func fill(ctx context.Context, file *os.File, content io.Reader) error {
 	return file.Sync()
 }
 
-// interruptible refuses to write once its context has ended.
+// interruptible refuses to read or write once its context has ended.
 type interruptible struct {
 	ctx  context.Context
 	file *os.File
 }
 
-func (w interruptible) Write(p []byte) (int, error) {
-	if err := w.ctx.Err(); err != nil {
+func (f interruptible) Read(p []byte) (int, error) {
+	if err := f.ctx.Err(); err != nil {
 		return 0, err
 	}
-	return w.file.Write(p)
+	return f.file.Read(p)
 }
+
+func (f interruptible) Write(p []byte) (int, error) {
+	if err := f.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return f.file.Write(p)
+}
+
+func (f interruptible) Close() error { return f.file.Close() }
 
 func unlessGone(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {

@@ -7,9 +7,12 @@ import (
 	"path/filepath"
 )
 
+// renamer gives a file a name whose directory exists.
+type renamer func(from, to string) error
+
 // move renames and never links: a crash between a link and an unlink would leave both names.
-func move(from, to string) error {
-	err := moveUnsynced(from, to)
+func move(from, to string, rename renamer) error {
+	err := moveUnsynced(from, to, rename)
 	if errors.Is(err, fs.ErrNotExist) {
 		// Whoever moved the file may have died before syncing, and the caller
 		// is about to take the move as done.
@@ -26,7 +29,7 @@ func move(from, to string) error {
 	return unlessGone(syncParent(from))
 }
 
-func moveUnsynced(from, to string) error {
+func moveUnsynced(from, to string, rename renamer) error {
 	// A file that is gone must not leave empty directories behind.
 	if _, err := os.Lstat(from); err != nil {
 		return err
@@ -34,6 +37,10 @@ func moveUnsynced(from, to string) error {
 	if err := makeDir(filepath.Dir(to)); err != nil {
 		return err
 	}
+	return rename(from, to)
+}
+
+func renameKeeping(from, to string) error {
 	switch err := renameExclusive(from, to); {
 	case err == nil:
 		return nil
@@ -54,6 +61,10 @@ func renameIfFree(from, to string) error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	return renameOver(from, to)
+}
+
+func renameOver(from, to string) error {
 	if err := os.Rename(from, to); err != nil {
 		return refused(from, to, errors.Unwrap(err))
 	}

@@ -25,6 +25,9 @@ var cases = []struct {
 	{"CreateIsExclusive", createIsExclusive},
 	{"Move", move},
 	{"MoveKeepsTarget", moveKeepsTarget},
+	{"Replace", replace},
+	{"Open", openFrom},
+	{"ContextEndsMidStream", contextEndsMidStream},
 	{"RivalMoves", rivalMoves},
 	{"ListAndRemove", listAndRemove},
 	{"NamesStayText", namesStayText},
@@ -92,6 +95,47 @@ func moveKeepsTarget(t *testing.T, open func() subject) {
 	s.holds("dir/to", "theirs")
 }
 
+func replace(t *testing.T, open func() subject) {
+	s := open()
+	for _, content := range []string{"the first", "second"} {
+		s.put("staged/a", content)
+		want(t, "Replace", s.Replace(t.Context(), "staged/a", "x/y"), nil)
+		want(t, "the same Replace again", s.Replace(t.Context(), "staged/a", "x/y"), fs.ErrNotExist)
+		s.holds("x/y", content)
+	}
+	s.lists("staged")
+}
+
+func openFrom(t *testing.T, open func() subject) {
+	s, content := open(), Noise(3<<19)
+	s.put("full", string(content))
+	s.put("empty", "")
+	for name, content := range map[string][]byte{"full": content, "empty": nil} {
+		for _, offset := range []int{0, 1, 1<<20 + 5, len(content), len(content) + 1} {
+			stream, err := s.Open(t.Context(), name, int64(offset))
+			want(t, "Open", err, nil)
+			got, err := io.ReadAll(stream)
+			want(t, "reading", errors.Join(err, stream.Close()), nil)
+			if !bytes.Equal(got, content[min(offset, len(content)):]) {
+				t.Errorf("%s from %d: got %d wrong bytes", name, offset, len(got))
+			}
+		}
+	}
+}
+
+func contextEndsMidStream(t *testing.T, open func() subject) {
+	s := open()
+	s.put("file", string(Noise(8<<20)))
+	ctx, cancel := context.WithCancel(t.Context())
+	stream, err := s.Open(ctx, "file", 0)
+	cancel()
+	want(t, "Open", err, nil)
+	_, err = io.ReadAll(stream)
+	want(t, "reading", err, context.Canceled)
+	want(t, "Close", stream.Close(), nil)
+	s.put("next", "whole")
+}
+
 func rivalMoves(t *testing.T, open func() subject) {
 	rivals := []subject{open(), open(), open()}
 	for round := range 20 {
@@ -137,8 +181,10 @@ func everyCall(ctx context.Context, s subject, name string) []error {
 	_, read := s.Read(ctx, name)
 	_, size := s.Size(ctx, name)
 	_, list := s.List(ctx, name)
+	_, open := s.Open(ctx, name, 0)
 	return []error{
-		read, size, list, s.Create(ctx, name, strings.NewReader("x")),
+		s.Replace(ctx, "kept", name), s.Replace(ctx, name, "kept"),
+		read, size, list, open, s.Create(ctx, name, strings.NewReader("x")),
 		s.Move(ctx, "kept", name), s.Move(ctx, name, "kept"), s.Remove(ctx, name),
 	}
 }
