@@ -13,6 +13,7 @@ import (
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/store/hdfs"
 	"github.com/weir/weir/internal/store/local"
+	"github.com/weir/weir/internal/store/s3"
 )
 
 func suppliers(src job.Source) func(source.Limits) (source.Supplier, error) {
@@ -28,11 +29,15 @@ func checkSource(src job.Source, log *slog.Logger) error {
 	return err
 }
 
-func openStore(u *url.URL) (store.Store, error) {
-	if u.Scheme == "hdfs" {
+func openStore(u *url.URL, settings job.S3, spoolDir string) (store.Store, error) {
+	switch u.Scheme {
+	case "hdfs":
 		return hdfs.Open(u)
+	case "s3":
+		return s3.Open(u, settings, spoolDir)
+	default:
+		return local.Open(u.Path), nil
 	}
-	return local.Open(u.Path), nil
 }
 
 func writers(s job.Sink) func() format.Writer {
@@ -51,5 +56,8 @@ func codec(s job.Sink) format.Codec {
 	return map[job.FileFormat]func(job.Compression) format.Codec{
 		job.JSONLines: lines.NewJSONCodec,
 		job.Text:      lines.NewTextCodec,
+		job.CSVFile:   lines.CSV{}.NewCodec,
+		job.TSVFile:   lines.CSV{Tabs: true}.NewCodec,
+		job.Parquet:   parquet.NewCodec,
 	}[s.Format](s.Compression)
 }

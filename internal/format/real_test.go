@@ -27,10 +27,7 @@ const (
 		"ls:list<struct<a:decimal(9,2),b:timestamp>> one:list<struct<a:boolean>> mm:map<map<list<float>>>"
 )
 
-var (
-	everyReader      = []reader{duckDB, pyArrow, spark, hive}
-	lineCompressions = []job.Compression{job.Uncompressed, job.Gzip, job.Zstd}
-)
+var everyReader = []reader{duckDB, pyArrow, spark, hive}
 
 func TestRealReaders(t *testing.T) {
 	r := &readings{t: t, dir: t.TempDir()}
@@ -64,6 +61,17 @@ func TestRealReaders(t *testing.T) {
 	r.delimited("no-zeros-tabs", lines.CSV{Tabs: true}.NewWriter(job.Gzip), flat, spark)
 	r.delimited("nested", lines.CSV{}.NewWriter(job.Uncompressed), ft.Rows(1, ft.Fields(nested), 300), duckDB, spark)
 	r.lookUps(ft.Fields(textual), duckDB, spark)
+
+	for _, k := range everyKind() {
+		switch {
+		case k.is("parquet-snappy"):
+			r.joined(k, ft.Rows(1, everyType, 300), everyReader...)
+		case k.is("parquet-zstd") || k.is("jsonl-gzip"):
+			r.joined(k, ft.Rows(2, ft.Fields(textual+" "+nested), 300), duckDB, spark)
+		case k.is("jsonl-zstd") || k.is("csv-gzip") || k.is("tsv-zstd"):
+			r.joined(k, ft.Events(0, 300), duckDB, pyArrow, spark)
+		}
+	}
 	r.check()
 }
 
@@ -112,6 +120,22 @@ func (r *readings) delimited(name string, w format.Writer, rows *record.Rows, re
 	r.save(filepath.Join(name, "again"+w.Extension()), ft.Write(r.t, w, rows))
 	for _, reader := range readers {
 		r.expect(name, request{Reader: reader, Path: path, TypedLike: types}, table{rows.Schema, slices.Repeat(ft.Values(rows), 2)})
+	}
+}
+
+// joined reads one file made of pieces that lack some of the last one's columns and fields.
+func (r *readings) joined(k kind, rows *record.Rows, readers ...reader) {
+	var pieces [][]byte
+	want := table{schema: rows.Schema}
+	for _, schema := range []record.Schema{ft.Narrow(1, rows.Schema), ft.Narrow(2, rows.Schema), ft.Narrow(3, rows.Schema), rows.Schema} {
+		piece := ft.Reshape(rows, schema)
+		pieces, want.rows = append(pieces, ft.Write(r.t, k.writer, piece)), append(want.rows, ft.Values(ft.Reshape(piece, rows.Schema))...)
+	}
+	name := "joined/" + k.name
+	path := r.save(filepath.Join(name, "rows"+k.writer.Extension()), ft.Join(r.t, k.codec, pieces...))
+	types := r.write(name+"-types", parquet.NewWriter(job.Snappy), rows)
+	for _, reader := range readers {
+		r.expect(name, request{Reader: reader, Path: path, TypedLike: types}, want)
 	}
 }
 

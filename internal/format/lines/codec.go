@@ -30,7 +30,7 @@ func (textCodec) Joinable(files []*io.SectionReader) (int, error) { return len(f
 
 // Join copies the files as they are stored. It reads them too, since a damaged one would hide all after it.
 func (c textCodec) Join(dst io.Writer, files []*io.SectionReader) error {
-	r := newReader(c.compression, splitLines)
+	r := newLineReader(c.compression, splitLines)
 	for n, file := range files {
 		if err := r.each(io.TeeReader(fromStart(file), dst), func([]byte) error { return nil }); err != nil {
 			return format.InFile(n, files, err)
@@ -40,7 +40,7 @@ func (c textCodec) Join(dst io.Writer, files []*io.SectionReader) error {
 }
 
 func (c textCodec) Hashes(file *io.SectionReader, each func(uint64)) error {
-	return newReader(c.compression, splitLines).each(fromStart(file), func(line []byte) error {
+	return newLineReader(c.compression, splitLines).each(fromStart(file), func(line []byte) error {
 		each(digest.Of(line))
 		return nil
 	})
@@ -50,7 +50,7 @@ type jsonCodec struct{ textCodec }
 
 func (c jsonCodec) Hashes(file *io.SectionReader, each func(uint64)) error {
 	var hasher jsonHasher
-	return newReader(c.compression, splitLines).each(fromStart(file), func(line []byte) error {
+	return newLineReader(c.compression, splitLines).each(fromStart(file), func(line []byte) error {
 		hash, err := hasher.hash(line)
 		if err == nil {
 			each(hash)
@@ -61,19 +61,19 @@ func (c jsonCodec) Hashes(file *io.SectionReader, each func(uint64)) error {
 
 func fromStart(file *io.SectionReader) io.Reader { return io.NewSectionReader(file, 0, file.Size()) }
 
-// reader reads the lines of one file after another.
-type reader struct {
+// lineReader reads the lines of one file after another.
+type lineReader struct {
 	decompressor *codec.Decompressor
 	split        bufio.SplitFunc
 	buffer       []byte
 }
 
-func newReader(c job.Compression, split bufio.SplitFunc) *reader {
-	return &reader{codec.NewDecompressor(c), split, make([]byte, 64<<10)}
+func newLineReader(c job.Compression, split bufio.SplitFunc) *lineReader {
+	return &lineReader{codec.NewDecompressor(c), split, make([]byte, 64<<10)}
 }
 
 // each passes on every line without its line break, until do fails.
-func (r *reader) each(stored io.Reader, do func(line []byte) error) error {
+func (r *lineReader) each(stored io.Reader, do func(line []byte) error) error {
 	text, err := r.decompressor.Open(stored)
 	if err != nil {
 		return err

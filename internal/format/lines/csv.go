@@ -20,13 +20,20 @@ type CSV struct {
 
 // NewWriter returns a writer of such files. c is none, gzip or zstd.
 func (f CSV) NewWriter(c job.Compression) format.Writer {
-	extension, d := ".csv", dialect{',', f.EscapeFormulas}
+	extension, d := ".csv", dialect{f.delimiter(), f.EscapeFormulas}
 	if f.Tabs {
-		extension, d.delimiter = ".tsv", '\t'
+		extension = ".tsv"
 	}
 	w := newWriter(extension, c, d.appendRow)
 	w.header = d.header
 	return w
+}
+
+func (f CSV) delimiter() byte {
+	if f.Tabs {
+		return '\t'
+	}
+	return ','
 }
 
 type dialect struct {

@@ -73,22 +73,35 @@ type pages struct {
 
 // writePage compresses body, completes its header, and adds both to dst.
 func (w *writer) writePage(s *spool.Spool, dst *pages, header meta.PageHeader, body []byte) error {
-	stored, err := w.compressor.Compress(body)
+	stored, err := w.compressPage(&header, body)
 	if err != nil {
 		return err
 	}
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(stored))
-	header.CRC = int32(crc32.ChecksumIEEE(stored))
-	w.header = header // encoding a local would move it to the heap
-	w.encoded.Reset()
-	if err := w.encoder.Encode(&w.header); err != nil {
+	encoded, err := w.encodeHeader(header)
+	if err != nil {
 		return err
 	}
-	dst.uncompressed += int64(w.encoded.Len() + len(body))
-	dst.stored += int64(w.encoded.Len() + len(stored))
-	if dst.extents, err = s.Append(dst.extents, w.encoded.Bytes()); err != nil {
+	dst.uncompressed += int64(len(encoded) + len(body))
+	dst.stored += int64(len(encoded) + len(stored))
+	if dst.extents, err = s.Append(dst.extents, encoded); err != nil {
 		return err
 	}
 	dst.extents, err = s.Append(dst.extents, stored)
 	return err
+}
+
+// compressPage returns body as it is stored, and gives header its sizes and checksum.
+func (w *writer) compressPage(header *meta.PageHeader, body []byte) ([]byte, error) {
+	stored, err := w.compressor.Compress(body)
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(stored))
+	header.CRC = int32(crc32.ChecksumIEEE(stored))
+	return stored, err
+}
+
+// encodeHeader returns bytes that are valid until the next call.
+func (w *writer) encodeHeader(header meta.PageHeader) ([]byte, error) {
+	w.header = header // encoding a local would move it to the heap
+	w.encoded.Reset()
+	err := w.encoder.Encode(&w.header)
+	return w.encoded.Bytes(), err
 }
