@@ -115,4 +115,5 @@ linters:
             - pkg: github.com/weir/weir/internal/broker
             - pkg: github.com/weir/weir/internal/store/local
             - pkg: github.com/weir/weir/internal/store/hdfs
+            - pkg: github.com/weir/weir/internal/store/s3
             - pkg: github.com/weir/weir/internal/format/parquet

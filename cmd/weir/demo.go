@@ -57,7 +57,7 @@ func (c *console) landAndAudit(ctx context.Context, jobFile string) (*runSummary
 	if err != nil {
 		return nil, nil, err
 	}
-	a, err := app.Open(j, c.log)
+	a, err := app.Open(j, "", c.log)
 	if err != nil {
 		return nil, nil, err
 	}

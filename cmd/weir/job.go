@@ -32,7 +32,8 @@ func jobCommand(c *console, cmd *cobra.Command, work func(context.Context, *app.
 		if err != nil {
 			return err
 		}
-		a, err := app.Open(j, c.log)
+		spoolDir, _ := flags.GetString("spool-dir") // only the commands that build files have it
+		a, err := app.Open(j, spoolDir, c.log)
 		if err != nil {
 			return err
 		}

@@ -27,8 +27,9 @@ type App struct {
 	layout *bucket.Layout
 }
 
-// Open prepares a job's back ends. It connects to nothing.
-func Open(j *job.Job, log *slog.Logger) (*App, error) {
+// Open prepares a job's back ends. It connects to nothing. Uploads to S3 pass
+// through spoolDir, or if that is empty through the system's temporary folder.
+func Open(j *job.Job, spoolDir string, log *slog.Logger) (*App, error) {
 	layout, err := bucket.ParseLayout(j.Sink.Path, j.Sink.File)
 	if err != nil {
 		return nil, err
@@ -44,7 +45,7 @@ func Open(j *job.Job, log *slog.Logger) (*App, error) {
 		return nil, err
 	}
 	if a.Ledger = ledger.New(a.db, j.Name, j.Fingerprint()); j.Sink.Kind == job.Files {
-		if a.Store, err = openStore(j.Sink.URL); err != nil {
+		if a.Store, err = openStore(j.Sink.URL, j.Sink.S3, spoolDir); err != nil {
 			return nil, errors.Join(err, a.db.Close())
 		}
 	}

@@ -128,7 +128,7 @@ func OpenTable(database *url.URL, name, group string) (offsets.Table, error) {
 
 // OpenFolder prepares another program's folder. The caller closes it.
 func OpenFolder(u *url.URL) (offsets.Folder, error) {
-	root, err := openStore(u)
+	root, err := openStore(u, job.S3{}, "")
 	return offsets.Folder{URL: u, Store: root}, err
 }
 

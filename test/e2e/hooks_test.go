@@ -28,7 +28,7 @@ func (r *rig) open() *worker {
 	j, err := job.Load(r.jobFile())
 	r.must(err)
 	w := &worker{r: r, RunOptions: app.RunOptions{To: &job.Position{Kind: job.Latest}, Memory: 512 << 20, SpoolDir: r.dir, DrainTimeout: time.Millisecond}}
-	w.App, err = app.Open(j, slog.New(slog.NewTextHandler(&w.log, nil)))
+	w.App, err = app.Open(j, r.dir, slog.New(slog.NewTextHandler(&w.log, nil)))
 	r.must(err)
 	r.Cleanup(w.Close)
 	return w
