@@ -36,7 +36,7 @@ func Init(ctx context.Context, r draft.Request, log *slog.Logger) (Draft, error)
 	if err != nil {
 		return Draft{}, err
 	}
-	a, err := Open(j, log)
+	a, err := Open(j, "", log)
 	if err != nil {
 		return Draft{}, err
 	}
