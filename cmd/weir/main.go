@@ -1,4 +1,4 @@
-// Command weir lands Kafka topics in HDFS, local files and SQL tables, exactly once.
+// Command weir lands Kafka topics in HDFS, S3, local files and SQL tables, exactly once.
 package main
 
 import (
@@ -47,7 +47,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 func newRoot(c *console) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "weir",
-		Short: "Land Kafka topics in HDFS, local files and SQL tables, exactly once",
+		Short: "Land Kafka topics in HDFS, S3, local files and SQL tables, exactly once",
 		Example: `  weir demo
   weir run -b localhost:9092 -t orders --sink hdfs://namenode:8020/kafka
   weir run orders.yaml --to latest && weir audit orders.yaml`,
