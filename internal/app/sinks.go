@@ -1,8 +1,6 @@
 package app
 
 import (
-	"time"
-
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/sink"
 	"github.com/weir/weir/internal/sink/aggregate"
@@ -40,11 +38,16 @@ func (a *App) destination(o RunOptions) sink.Sink {
 	case job.Console:
 		return &console.Sink{Shelf: shelf, Job: j.Name, NewWriter: writers(j.Sink), Align: j.Sink.Format == job.Grid, Out: o.Stdout, SpoolDir: o.SpoolDir}
 	default:
-		return files.New(files.Config{
-			Job: j.Name, Root: j.Sink.Name(), Store: a.Store, Ledger: a.Ledger, Layout: a.layout,
-			Zone:      func(topic string) *time.Location { return j.Topic(topic).Time.Zone },
-			NewWriter: writers(j.Sink), SpoolDir: o.SpoolDir, Log: a.log,
-		})
+		return files.New(a.filesConfig(o))
+	}
+}
+
+func (a *App) filesConfig(o RunOptions) files.Config {
+	j := a.Job
+	return files.Config{
+		Job: j, Root: j.Sink.Name(), Store: a.Store, Ledger: a.Ledger, Layout: a.layout,
+		NewRouter: func(topic string) files.Router { return a.layout.NewRouter(topic, j.Topic(topic).Time.Zone) },
+		NewWriter: writers(j.Sink), Codec: codec(j.Sink), SpoolDir: o.SpoolDir, Log: a.log,
 	}
 }
 

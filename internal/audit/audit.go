@@ -4,6 +4,7 @@ package audit
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record"
@@ -21,6 +22,12 @@ type Report struct {
 	Files       int64 `json:"files"`
 	Bytes       int64 `json:"bytes"`
 	Unpublished int64 `json:"unpublished_files"` // committed and staged; the next run publishes them
+	Hidden      int64 `json:"hidden_files"`      // pieces that await their buckets' seals
+	Seals       int64 `json:"seals"`
+	Late        int64 `json:"late"`
+
+	// ForgottenBefore is the time before which files are no longer looked for.
+	ForgottenBefore time.Time `json:"forgotten_before,omitzero"`
 
 	Partitions   []Partition `json:"partitions"`
 	Exceptions   []Exception `json:"exceptions"`
@@ -83,6 +90,14 @@ func Run(ctx context.Context, l ledger.Ledger, s sink.Sink) (*Report, error) {
 	if err := a.inspectTables(ctx); err != nil {
 		return nil, err
 	}
+	if now, err := l.State(ctx); err != nil {
+		return nil, err
+	} else if now.Folded != state.Folded { // commits were folded while they were being read
+		return Run(ctx, l, s)
+	}
+	if a.Late = state.Late; state.Horizon > 0 {
+		a.ForgottenBefore = time.UnixMicro(state.Horizon).UTC()
+	}
 	a.checkCursors()
 	a.checkTotals()
 	a.Read, a.Holds = a.Counts.Read(), len(a.Problems) == 0
@@ -101,8 +116,9 @@ func (a *audit) problem(format string, args ...any) {
 func (a *audit) balance(c *ledger.Commit) {
 	counts := c.Counts()
 	a.Add(counts)
-	a.Commits++
-	a.Files += ledger.Staged(c.Files) - ledger.Staged(c.Retires)
+	if a.Commits += 1 + c.Covers; c.Kind == ledger.Folded {
+		return
+	}
 	if c.Kind == ledger.Apply { // the table may have been given a key, and lost its repeats
 		clear(a.appended)
 	}
@@ -110,13 +126,21 @@ func (a *audit) balance(c *ledger.Commit) {
 	for _, f := range c.Files {
 		rows[f.Kind] += f.Rows
 		a.written++
-		if a.Bytes += f.Size; f.Kind == ledger.Appended {
+		switch {
+		case f.Kind == ledger.Appended && f.Live():
 			a.appended[f.Path] += f.Rows
+		case f.Staged == "" || !f.Live():
+		case f.Kind == ledger.Seal:
+			a.Seals++
+		default:
+			a.Files, a.Bytes = a.Files+1, a.Bytes+f.Size
+			if f.Hidden {
+				a.Hidden++
+			}
 		}
 	}
 	for _, f := range c.Retires {
 		rows[f.Kind] -= f.Rows
-		a.Bytes -= f.Size
 	}
 	landed := rows[ledger.Data] + rows[ledger.Appended] + rows[ledger.Merged] + rows[ledger.Printed]
 	if landed != counts.Landed || rows[ledger.Rejects] != counts.Rejected {
@@ -129,8 +153,8 @@ func (a *audit) checkTotals() {
 	if held := int64(len(a.state.Cursors)); held != a.state.LastCursor {
 		a.problem("the job has made %d cursors, but the ledger holds %d", a.state.LastCursor, held)
 	}
-	if job := a.state.Job; a.Commits != job.LastCommit || a.Counts != job.Totals || a.written != job.Files {
+	if job := a.state.Job; a.Commits != job.LastCommit || a.Counts != job.Totals || a.written != job.Files-job.FoldedFiles {
 		a.problem("the job has made %d commits of %d records in %d files, but the ledger holds %d of %d in %d",
-			job.LastCommit, job.Totals.Read(), job.Files, a.Commits, a.Counts.Read(), a.written)
+			job.LastCommit, job.Totals.Read(), job.Files-job.FoldedFiles, a.Commits, a.Counts.Read(), a.written)
 	}
 }

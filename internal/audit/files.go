@@ -19,7 +19,7 @@ func (a *audit) inspect(ctx context.Context, commits []ledger.Commit) error {
 	var owners []*ledger.Commit
 	for i, c := range commits {
 		for _, f := range c.Files {
-			if f.Retired || f.Staged == "" && f.Kind != ledger.Rejects || c.Number < a.state.SinkCommit {
+			if !f.Live() || f.Staged == "" && f.Kind != ledger.Rejects || c.Number < a.state.SinkCommit {
 				continue
 			}
 			if !a.state.Published(c.Number) {
@@ -38,13 +38,17 @@ func (a *audit) inspect(ctx context.Context, commits []ledger.Commit) error {
 		if fault == "" {
 			continue
 		}
-		// A replay may have retired the file since its commit was read.
+		// The file may have been retired or forgotten since its commit was read.
 		f, c := files[i], owners[i]
 		again, err := a.ledger.Commits(ctx, c.Number, c.Number)
 		if err != nil {
 			return err
 		}
-		if len(again) == 0 || !slices.ContainsFunc(again[0].Files, func(g ledger.File) bool { return g.Path == f.Path && g.Retired }) {
+		switch {
+		case len(again) == 0 || !slices.ContainsFunc(again[0].Files, func(g ledger.File) bool { return g.Ordinal == f.Ordinal && g.Live() }):
+		case f.Kind == ledger.Seal:
+			a.problem("%s %s: it is revision %d of the seal of %s", f.Path, fault, f.Number, f.Bucket)
+		default:
 			a.problem("%s %s: it holds %d records of commit %d, from %s", f.Path, fault, f.Rows, c.Number, a.origin(c, f))
 		}
 	}
@@ -69,9 +73,14 @@ func (a *audit) inspectTables(ctx context.Context) error {
 // origin lists the spans that a file's records can have come from.
 func (a *audit) origin(c *ledger.Commit, f ledger.File) string {
 	var spans []string
+	for _, part := range f.Parts {
+		if r, known := a.replays[part.Cursor]; known {
+			spans = append(spans, fmt.Sprintf("%s offsets %s", r.Partition, part.Span))
+		}
+	}
 	for _, span := range c.Spans {
 		r, known := a.replays[span.Cursor]
-		if known && (f.Kind == ledger.Rejects && (span.Rejected > 0 || span.Kind == ledger.Replayed) || f.Topic == r.Topic && span.Landed > 0) {
+		if known && len(f.Parts) == 0 && (f.Kind == ledger.Rejects && (span.Rejected > 0 || span.Kind == ledger.Replayed) || f.Topic == r.Topic && span.Landed > 0) {
 			spans = append(spans, fmt.Sprintf("%s offsets %s", r.Partition, span.Span))
 		}
 	}

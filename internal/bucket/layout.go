@@ -15,6 +15,7 @@ type Layout struct {
 	ending     string         // of the fixed name
 	numbered   *regexp.Regexp // matches what may be some bucket's numbered file
 	columns    []string
+	shared     bool          // a directory can hold several buckets
 	resolution time.Duration // the finest unit of time in a name; 0 if there is none
 }
 
@@ -45,7 +46,7 @@ func ParseLayout(path, file string) (*Layout, error) {
 			return nil, err
 		}
 	}
-	l.ending = l.file.ending()
+	l.ending, l.shared = l.file.ending(), l.sharesDirs()
 	l.numbered = numberedNames(l.file, l.ending)
 	return l, nil
 }

@@ -31,8 +31,9 @@ type Decoder struct {
 	maxRows         int
 	failOnBadRecord bool
 
-	rows    record.Rows
-	rejects []record.Reject
+	rows     record.Rows
+	rejects  []record.Reject
+	filtered int64
 }
 
 // New returns a decoder of a topic's declared columns, whose Rows.Buckets hold bucketColumns.
@@ -66,7 +67,7 @@ func (d *Decoder) Decode(ctx context.Context, p record.Partition, records []reco
 			stop = d.reject(p, r, err)
 		}
 	}
-	return record.Outcomes{Rows: &d.rows, Rejects: d.rejects, Dropped: dropped}, stop
+	return record.Outcomes{Rows: &d.rows, Rejects: d.rejects, Dropped: dropped, Filtered: d.filtered}, stop
 }
 
 func (d *Decoder) dropPartialRow() {
@@ -114,6 +115,9 @@ func (d *Decoder) appendRow(ctx context.Context, p record.Partition, r *record.R
 		if keep, err := d.transform.Apply(); err != nil {
 			return err
 		} else if !keep {
+			if micros, err := d.clock.eventTime(r, false); err == nil {
+				d.filtered = max(d.filtered, micros)
+			}
 			return format.ErrNoRow
 		}
 	}
@@ -149,6 +153,7 @@ func (d *Decoder) reset() {
 	clear(d.rows.Records)
 	d.rows.Records, d.rows.Deletes = d.rows.Records[:0], d.rows.Deletes[:0]
 	d.rows.Values, d.rows.Times, d.rejects = d.rows.Values[:0], d.rows.Times[:0], d.rejects[:0]
+	d.filtered = 0
 	empty(d.columns)
 	d.values.Reset()
 	d.clock.tick()

@@ -241,6 +241,9 @@ func (l *learner) adopt(learnt record.Type) error {
 
 func reservedNames(topic job.Topic) []string {
 	names := []string{job.RescuedColumn}
+	if topic.Timed {
+		names = append(names, job.EventTimeColumn)
+	}
 	if topic.HasOperation() {
 		names = append(names, job.OperationColumn)
 	}

@@ -26,7 +26,9 @@ const (
 func (l *lane) add(reading, working context.Context, run *source.Run) error {
 	p := run.Partition
 	for rest := run.Records; len(rest) > 0; {
+		t := l.tracks.reading(p)
 		outcomes, cause := l.decoder.Decode(reading, p, rest)
+		outcomes.Cursor = t.ID
 		if err := screen(reading, l.builder, l.vetoes, p, &outcomes); errors.Is(err, sink.ErrNewSchema) {
 			return l.changeSchema(working, p)
 		} else if halt.Is(err) {
@@ -39,7 +41,6 @@ func (l *lane) add(reading, working context.Context, run *source.Run) error {
 		if err := l.builder.Append(p, &outcomes); err != nil {
 			return l.startOver(working, err)
 		}
-		t := l.tracks.reading(p)
 		t.newest = max(t.newest, outcomes.Newest())
 		l.noteRejects(p, outcomes.Rejects)
 		span := ledger.Span{Kind: ledger.Read, Span: run.Span, Counts: outcomes.Counts()}
@@ -69,8 +70,8 @@ func screen(ctx context.Context, b sink.Builder, vetoes []sink.Veto, p record.Pa
 	return b.Screen(ctx, p, outcomes)
 }
 
-// redo reads a batch's spans again, and no further: new records could fail it again, and so for ever.
-func (l *lane) redo(f *flight, why *sink.Redo) {
+// reread reads a batch's spans again, and no further: new records could fail it again, and so for ever.
+func (l *lane) reread(f *flight, why *sink.Reread) {
 	l.Log.Info("reading a batch again", "cause", why.Cause)
 	limits := map[int64]int64{}
 	for _, c := range f.commit.Cursors {

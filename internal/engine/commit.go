@@ -44,7 +44,7 @@ func (l *lane) flush(ctx context.Context) error {
 		}
 		return nil
 	}
-	commit := &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Batch, Cursors: cursors, Spans: spans}
+	commit := &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Batch, Cursors: cursors, Spans: spans, Terms: ledger.Terms{Recipe: l.recipe}}
 	if err := l.judge(commit); err != nil {
 		l.drop()
 		return err
@@ -81,8 +81,8 @@ func (l *lane) settle(ctx context.Context) error {
 		return nil
 	}
 	l.drop()
-	if why, again := errors.AsType[*sink.Redo](f.err); again {
-		l.redo(f, why)
+	if why, again := errors.AsType[*sink.Reread](f.err); again {
+		l.reread(f, why)
 		return nil
 	}
 	if !errors.Is(f.err, ledger.ErrConflict) {
@@ -116,11 +116,12 @@ func (e *Engine) land(ctx context.Context, c *ledger.Commit, output sink.Output)
 	start := time.Now()
 	err := ledger.ErrNameTaken
 	for errors.Is(err, ledger.ErrNameTaken) {
-		if err = retry.Forever(ctx, e.Log, "sink", func() error {
+		err = e.until(ctx, "sink", func() error {
 			c.Files, c.Effects = nil, nil
 			return output.Stage(ctx, c)
-		}); err == nil {
-			err = e.commit(ctx, c)
+		})
+		if err == nil { // the same commit is sent until there is a verdict, since any other error may hide a success
+			err = e.until(ctx, "ledger", func() error { return e.Ledger.Commit(ctx, c) })
 		}
 	}
 	if err == nil {
@@ -134,17 +135,20 @@ func (e *Engine) land(ctx context.Context, c *ledger.Commit, output sink.Output)
 			return err
 		}
 	}
+	if c.Kind == ledger.Sealing { // the sink says what it has sealed
+		return nil
+	}
 	counts := c.Counts()
 	e.Log.Info("committed", "commit", c.Number, "landed", counts.Landed, "rejected", counts.Rejected, "dropped", counts.Dropped,
 		"files", ledger.Staged(c.Files), "took", time.Since(start).Round(time.Millisecond))
 	return nil
 }
 
-// commit sends the same commit until the ledger gives a verdict, since any other error may hide a success.
-func (e *Engine) commit(ctx context.Context, c *ledger.Commit) error {
+// until waits out outages, and returns the step's verdict: nil, a halt, or that it lost to another commit.
+func (e *Engine) until(ctx context.Context, service string, step func() error) error {
 	var verdict error
-	err := retry.Forever(ctx, e.Log, "ledger", func() error {
-		verdict = e.Ledger.Commit(ctx, c)
+	err := retry.Forever(ctx, e.Log, service, func() error {
+		verdict = step()
 		if lost(verdict) || errors.Is(verdict, ledger.ErrNameTaken) {
 			return nil
 		}
@@ -158,6 +162,6 @@ func (e *Engine) commit(ctx context.Context, c *ledger.Commit) error {
 
 // lost reports whether a commit changed nothing, and its records are to be read again.
 func lost(err error) bool {
-	_, again := errors.AsType[*sink.Redo](err)
+	_, again := errors.AsType[*sink.Reread](err)
 	return again || errors.Is(err, ledger.ErrConflict)
 }

@@ -65,6 +65,7 @@ type Engine struct {
 	Config
 	progress progress
 	pace     *source.Pace
+	recipe   string
 
 	// Only the goroutine that surveys the source touches these.
 	ranges    map[record.Partition]plan.Range
@@ -84,7 +85,7 @@ type Engine struct {
 
 // New returns an engine that is ready to Run.
 func New(config Config) *Engine {
-	return &Engine{Config: config, pace: source.NewPace(config.Job.Source.MaxRate), ranges: map[record.Partition]plan.Range{}}
+	return &Engine{Config: config, recipe: config.Job.Recipe(), pace: source.NewPace(config.Job.Source.MaxRate), ranges: map[record.Partition]plan.Range{}}
 }
 
 // Run lands records until the range is done, something halts, or ctx ends.

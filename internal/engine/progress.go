@@ -15,6 +15,8 @@ type Totals struct {
 	Files   int64 `json:"files"`
 	Bytes   int64 `json:"bytes"`
 	Commits int64 `json:"commits"`
+	Seals   int64 `json:"seals"`
+	Late    int64 `json:"late"` // rows that revised a seal
 }
 
 // Progress is how far a run has got.
@@ -38,13 +40,16 @@ func (p *progress) count(c *ledger.Commit) {
 	defer p.mutex.Unlock()
 	p.totals.Add(c.Counts())
 	p.totals.Commits++
+	p.totals.Late += c.Late
 	for _, span := range c.Spans {
 		if span.Kind == ledger.Lost {
 			p.totals.Lost += span.Len()
 		}
 	}
 	for _, f := range c.Files {
-		if f.Staged != "" {
+		if f.Kind == ledger.Seal {
+			p.totals.Seals++
+		} else if f.Staged != "" && !f.Hidden {
 			p.totals.Files++
 			p.totals.Bytes += f.Size
 		}

@@ -40,7 +40,7 @@ func (e *Engine) Replay(ctx context.Context, dry bool) (record.Counts, error) {
 	err := retry.Forever(ctx, e.Log, "ledger, sink or registry", func() error {
 		for {
 			err := r.pass(ctx)
-			if why, again := errors.AsType[*sink.Redo](err); again && why.Veto != nil {
+			if why, again := errors.AsType[*sink.Reread](err); again && why.Veto != nil {
 				r.vetoes = append(r.vetoes, why.Veto)
 			}
 			if !lost(err) && !errors.Is(err, sink.ErrNewSchema) {
@@ -82,7 +82,7 @@ func (r *replay) pass(ctx context.Context) (err error) {
 }
 
 func (r *replay) begin(revision int64) {
-	r.commit = &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Replay, Revision: revision}
+	r.commit = &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Replay, Terms: ledger.Terms{Revision: revision, Recipe: r.recipe}}
 }
 
 // rejected is a run of rejects from one span.
@@ -173,7 +173,7 @@ func (r *replay) decode(ctx context.Context, runs []*rejected, b sink.Builder, e
 	for _, run := range runs {
 		for rest := run.Records; len(rest) > 0; {
 			outcomes, err := r.outcomes(ctx, run, rest)
-			if err == nil {
+			if outcomes.Cursor = run.cursor; err == nil {
 				err = screen(ctx, b, r.vetoes, run.Partition, &outcomes)
 			}
 			if err == nil {

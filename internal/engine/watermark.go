@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/weir/weir/internal/ledger"
@@ -38,5 +39,7 @@ func (e *Engine) conclude(ctx context.Context, supplier source.Supplier) error {
 	if _, err := e.list(ctx, supplier, state, 0); err != nil {
 		return err
 	}
-	return e.advance(ctx)
+	marks := maps.Clone(*e.watermarks.Load())
+	marks.End(state, e.ranges)
+	return e.Sink.Advance(ctx, marks, e.land)
 }

@@ -16,6 +16,9 @@ func (j *Job) Fingerprint() map[string]string {
 		// A database holds its own ledger, so it is the same one by whatever address it is reached.
 		settings = map[string]string{"sink.url": j.Sink.URL.Scheme + ":", "sink.table": j.Sink.Table, "sink.key": strings.Join(j.Sink.Key, ", ")}
 	}
+	if j.Sink.Kind == Iceberg {
+		settings = map[string]string{"sink.url": j.Sink.Name(), "sink.table": j.Sink.Table}
+	}
 	var key, by []string
 	for _, name := range j.Dedupe.Key {
 		if i := slices.IndexFunc(j.typical().Format.Columns, func(c Column) bool { return c.Name == name }); i >= 0 {
@@ -49,7 +52,11 @@ func (s Sink) Name() string {
 	if s.Kind == Console {
 		return "stdout"
 	}
-	return s.URL.Scheme + "://" + s.URL.Host + s.URL.Path
+	name := s.URL.Scheme + "://" + s.URL.Host + s.URL.Path
+	if s.Kind == Iceberg {
+		return IcebergScheme + name
+	}
+	return name
 }
 
 // Signature is the same for two measures only if one can carry on from the other's state.

@@ -52,6 +52,7 @@ type Topic struct {
 	DedupeKey []string
 	Operands  []Operand
 	TableKey  []string // output columns; with any, a row can be a delete
+	Timed     bool     // the sink may add EventTimeColumn
 }
 
 // Expression is the text of a filter or a derived column, which is not checked here.
@@ -118,24 +119,38 @@ const (
 	Files SinkKind = iota
 	Tables
 	Console
+	Iceberg
 )
 
 // Sink says where rows go.
 type Sink struct {
 	Kind        SinkKind
-	URL         *url.URL // file:///PATH or hdfs://AUTHORITY/PATH, with a clean path; a database's, as for the ledger; or stdout:
+	URL         *url.URL // file:///PATH, hdfs://AUTHORITY/PATH or s3://BUCKET/PATH, with a clean path; a database's, as for the ledger; or stdout:
 	Format      FileFormat
 	Compression Compression
 	Path, File  string // templates that bucket.ParseLayout accepts
 
 	EscapeFormulas bool // in CSV and TSV
 
+	Sealed      bool // publish: sealed
+	MaxFileSize int64
+	OnSeal      Command
+
+	S3 S3
+
 	Table string   // it may hold TopicPlaceholder
 	Key   []string // none to append
+
+	// For Iceberg, whose URL is its warehouse's and whose Table has a namespace.
+	Catalog    Catalog
+	Partitions []Partitioning
 }
 
 // TopicPlaceholder stands for a record's topic in a template.
 const TopicPlaceholder = "{topic}"
+
+// Stored reports whether rows go to files in a store, with or without a table over them.
+func (s Sink) Stored() bool { return s.Kind == Files || s.Kind == Iceberg }
 
 // ByTopic reports whether each topic's rows go to a place of their own.
 func (s Sink) ByTopic() bool {

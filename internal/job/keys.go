@@ -7,9 +7,9 @@ import (
 
 // jobKeys lists every key of a job file. Relative paths start at dir.
 func jobKeys(j *Job, dir string) table {
-	sinkURL := func(v value) (*url.URL, error) { return parseSinkURL(v, dir) }
 	ledgerURL := func(v value) (*url.URL, error) { return parseDatabaseURL(v, dir) }
 	properties := func(v value) (Properties, error) { return parseProperties(v, dir) }
+	command := func(v value) (Command, error) { return parseCommand(v, dir) }
 	keys := table{
 		"name":                into(&j.Name, text(parseName, nameFix)),
 		"source.brokers":      later,
@@ -21,12 +21,15 @@ func jobKeys(j *Job, dir string) table {
 		"source.max_rate":     into(&j.Source.MaxRate, text(parseRate, "write a number such as 100, or remove the key")),
 		"source.on_data_loss": into(&j.Source.SkipDataLoss, either("fail", "skip")),
 		"per_topic":           later,
-		"sink.url":            into(&j.Sink.URL, sinkURL),
+		"sink.url":            func(v value) error { return j.Sink.readURL(v, dir) },
 		"sink.format":         into(&j.Sink.Format, oneOf(JSONLines, Parquet, Text, CSVFile, TSVFile, Grid)),
 		"sink.compression":    into(&j.Sink.Compression, oneOf(Uncompressed, Snappy, Gzip, Zstd)),
 		"sink.formulas":       into(&j.Sink.EscapeFormulas, either("keep", "escape")),
 		"sink.path":           into(&j.Sink.Path, text(cleanPath, templateFix)),
 		"sink.file":           into(&j.Sink.File, text(cleanFile, templateFix)),
+		"sink.publish":        into(&j.Sink.Sealed, either("commit", "sealed")),
+		"sink.max_file_size":  into(&j.Sink.MaxFileSize, text(ParseSize, sizeFix)),
+		"sink.on_seal":        into(&j.Sink.OnSeal, command),
 		"sink.table":          into(&j.Sink.Table, text(parseTable, tableFix)),
 		"sink.key":            into(&j.Sink.Key, parseNames),
 		"dedupe.key":          into(&j.Dedupe.Key, parseNames),
@@ -39,6 +42,8 @@ func jobKeys(j *Job, dir string) table {
 		"commit.bytes":        into(&j.Commit.Bytes, text(ParseSize, sizeFix)),
 		"ledger":              into(&j.Ledger, ledgerURL),
 	}
+	maps.Copy(keys, icebergKeys(&j.Sink.Catalog, dir))
+	maps.Copy(keys, s3Keys(&j.Sink.S3))
 	maps.Copy(keys, topicKeys(&j.Default, dir))
 	return keys
 }

@@ -128,7 +128,7 @@ func build(root value, defaultName, dir string) (*Job, error) {
 	}
 	j := &Job{
 		Default: newTopic(Time{Zone: time.UTC, Lateness: defaultLateness}),
-		Sink:    Sink{Format: JSONLines, Path: defaultPath},
+		Sink:    Sink{Format: JSONLines, Path: defaultPath, MaxFileSize: defaultMaxFileSize},
 		Commit:  Commit{Every: defaultEvery, Bytes: defaultBytes},
 		Ledger:  localURL("sqlite", dir, defaultLedger),
 	}
@@ -153,6 +153,9 @@ func build(root value, defaultName, dir string) (*Job, error) {
 		columns = nil
 	}
 	if err := j.finishTopics(given, columns, dir); err != nil {
+		return nil, err
+	}
+	if err := j.checkSharedTable(given); err != nil {
 		return nil, err
 	}
 	j.logIn()

@@ -45,6 +45,9 @@ func (s *Sink) finish(given settings) ([]placeholder, error) {
 	if err := s.chooseKind(given); err != nil {
 		return nil, err
 	}
+	if err := s.finishS3(given); err != nil {
+		return nil, err
+	}
 	if s.Format == Parquet {
 		s.Compression = cmp.Or(s.Compression, Snappy)
 	}
@@ -63,6 +66,11 @@ func (s *Sink) finish(given settings) ([]placeholder, error) {
 	if err != nil {
 		return nil, given["sink.file"].wrap(err, templateFix)
 	}
+	if s.Kind == Iceberg {
+		if err := s.finishIceberg(given); err != nil {
+			return nil, err
+		}
+	}
 	var used []placeholder
 	for _, name := range layout.Columns() {
 		at := given["sink.file"]
@@ -71,7 +79,7 @@ func (s *Sink) finish(given settings) ([]placeholder, error) {
 		}
 		used = append(used, placeholder{name, at})
 	}
-	return used, s.checkEnding(given["sink.file"])
+	return used, cmp.Or(s.checkEnding(given["sink.file"]), s.checkSeals(given, layout))
 }
 
 // chooseKind refuses the keys of other kinds of sink, and takes away their defaults.
@@ -79,11 +87,20 @@ func (s *Sink) chooseKind(given settings) error {
 	kind, foreign := "files", []string{"table", "key"}
 	switch s.URL.Scheme {
 	case "sqlite", "mysql", "postgres":
-		kind, foreign = "a SQL table", []string{"format", "compression", "formulas", "path", "file"}
+		kind, foreign = "a SQL table", []string{"format", "compression", "formulas", "path", "file", "max_file_size"}
 		s.Kind, s.Format, s.Path, s.Table = Tables, "", "", cmp.Or(s.Table, TopicPlaceholder)
 	case "stdout":
-		kind, foreign = "standard output", append(foreign, "compression", "path", "file")
+		kind, foreign = "standard output", append(foreign, "compression", "path", "file", "max_file_size")
 		s.Kind, s.Path = Console, ""
+	}
+	if s.Kind == Iceberg {
+		kind, foreign = "an Iceberg table", []string{"key", "formulas", "file", "publish", "on_seal"}
+		if v := given["sink.format"]; v.given() && s.Format != Parquet {
+			return v.errorf("an Iceberg table's files are Parquet").Try("remove sink.format")
+		}
+		s.Format = Parquet
+	} else {
+		foreign = append(foreign, catalogKeys...)
 	}
 	for _, key := range foreign {
 		if v := given["sink."+key]; v.given() {

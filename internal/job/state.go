@@ -192,7 +192,7 @@ func (a *Aggregate) finish(given settings, sink Sink) error {
 		return section.errorf("aggregate.measures is missing").Try(measureFix)
 	case given["aggregate.horizon"].given() && a.Window != EventWindow:
 		return given["aggregate.horizon"].errorf("aggregate.horizon is only for windows of event time").Try("remove it")
-	case a.Window == AllWindow && sink.Kind == Files:
+	case a.Window == AllWindow && sink.Stored():
 		return given["aggregate.window"].errorf("running totals are never complete, so they cannot be written to files").Try("use a SQL sink or stdout, or a window with a length")
 	case sink.Format == Text:
 		return given["sink.format"].errorf("text files hold records' own bytes, which an aggregate has none of").Try("use jsonl, csv, tsv or parquet")

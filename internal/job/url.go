@@ -13,7 +13,7 @@ import (
 // No error here shows any of a URL, or wraps one of url.Parse's, which do.
 
 const (
-	sinkFix     = "write a directory, file:///PATH, hdfs://HOST:PORT/PATH, mysql://..., postgres://..., sqlite:PATH or stdout"
+	sinkFix     = "write a directory, file:///PATH, hdfs://HOST:PORT/PATH, s3://BUCKET/PREFIX, mysql://..., postgres://..., sqlite:PATH, iceberg:WAREHOUSE or stdout"
 	registryFix = "write http://HOST:PORT, or https://USER:PASSWORD@HOST"
 	ledgerFix   = "write sqlite:PATH, mysql://USER:PASSWORD@HOST:PORT/DATABASE or postgres://USER:PASSWORD@HOST:PORT/DATABASE"
 )
@@ -31,7 +31,7 @@ func splitScheme(v value) (scheme, rest string, err error) {
 	text, err := v.single()
 	text = strings.TrimSpace(text)
 	prefix := schemePrefix.FindString(text)
-	return strings.ToLower(strings.TrimSuffix(prefix, ":")), text[len(prefix):], err
+	return s3Scheme(strings.ToLower(strings.TrimSuffix(prefix, ":"))), text[len(prefix):], err
 }
 
 func parseSinkURL(v value, dir string) (*url.URL, error) {
@@ -49,7 +49,7 @@ func parseSinkURL(v value, dir string) (*url.URL, error) {
 		return &url.URL{Scheme: "stdout"}, nil
 	case scheme == "":
 		return parseLocal(v, "file", dir, rest, sinkFix)
-	case scheme != "file" && scheme != "hdfs":
+	case scheme != "file" && scheme != "hdfs" && scheme != "s3":
 		return nil, v.errorf("sink.url has a scheme that Weir does not know").Try(sinkFix)
 	}
 	u, err := url.Parse(scheme + ":" + rest)
@@ -57,11 +57,13 @@ func parseSinkURL(v value, dir string) (*url.URL, error) {
 	case err != nil || u.Opaque != "" || u.Host+u.Path == "":
 		return nil, v.errorf("sink.url is not a valid URL").Try(sinkFix)
 	case u.User != nil || connectionString.MatchString(rest):
-		return nil, v.errorf("sink.url cannot hold a user or password").Try("remove them; HDFS takes its user from HADOOP_USER_NAME")
+		return nil, v.errorf("sink.url cannot hold a user or password").Try("remove them; HDFS takes its user from HADOOP_USER_NAME, and S3 its keys from AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	case strings.ContainsAny(rest, "?#"):
 		return nil, v.errorf("sink.url cannot hold ? or #").Try("write %%3F for ? and %%23 for # in a directory's name")
 	case strings.Contains(rest, "{"):
 		return nil, placeholderInURL(v)
+	case scheme == "s3" && !bucketName.MatchString(u.Host):
+		return nil, badBucket(v)
 	case scheme == "file" && u.Host == "localhost":
 		u.Host = ""
 	case scheme == "file" && u.Host != "":

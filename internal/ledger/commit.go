@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"errors"
+	"math"
 	"time"
 
 	"github.com/weir/weir/internal/record"
@@ -26,6 +27,13 @@ const (
 	Replay CommitKind = "replay" // rejects were read again
 	Close  CommitKind = "close"  // complete windows became files
 	Apply  CommitKind = "apply"  // a person changed the fingerprint
+
+	Sealing CommitKind = "seal"    // buckets were sealed, or their pieces merged
+	Redo    CommitKind = "redo"    // buckets were landed again
+	Compact CommitKind = "compact" // a table's small files were merged
+	Forget  CommitKind = "forget"  // a person gave up older files
+	Folded  CommitKind = "folded"  // it stands for forgotten commits: it has their spans, and no files
+	Rebuild CommitKind = "rebuild" // the ledger was restored from the sink
 )
 
 // Commit is one change to a job's ledger.
@@ -37,6 +45,7 @@ type Commit struct {
 	Note   string     `json:"note,omitempty"`
 	Spans  []Span     `json:"spans"`
 	Files  []File     `json:"files"`
+	Terms
 
 	// Cursors are as they shall be, but with the versions that they must have
 	// now. Only their latest state is kept, so Commits does not return them.
@@ -45,43 +54,65 @@ type Commit struct {
 	// Schemas are new versions, and State has the latest of each.
 	Schemas []Schema `json:"-"`
 
-	// Retires lists earlier files that this commit's own replace, and that go once those are published.
+	// Retires lists earlier files that this commit's own replace, and that go when it is published. If another
+	// commit has retired one, this one conflicts. The ledger keeps only their places, kinds, paths, sizes and rows.
 	Retires []File `json:"retires,omitempty"`
-
-	// Revision is what the job's must still be, for a Replay or a Close to land.
-	Revision int64 `json:"-"`
 
 	// Effects are done in the commit's transaction, in order, once its claims have held. An error
 	// undoes all of it. They may be done again, after a deadlock or an outage.
 	Effects []func(*Tx) error `json:"-"`
 }
 
-func (c *Commit) revises() bool { return c.Kind == Replay || c.Kind == Close }
+// Terms are what only some kinds of commit have.
+type Terms struct {
+	Recipe string `json:"recipe,omitempty"` // of the job that read its records
+
+	// Revision is what the job's must still be for a commit that revises to land. For a Redo, it is the job's Redone.
+	Revision int64 `json:"revision,omitempty"`
+
+	Through  int64 `json:"through,omitempty"`  // Sealing: the last commit whose files it saw
+	Late     int64 `json:"late,omitempty"`     // Sealing: the rows that came after their buckets' last seals
+	Announce bool  `json:"announce,omitempty"` // Sealing: a command is to hear of its seals
+	Before   int64 `json:"before,omitempty"`   // Forget: in UTC microseconds
+	Covers   int64 `json:"covers,omitempty"`   // Folded: how many commits besides itself
+
+	Buckets []Emptied `json:"buckets,omitempty"` // Redo: those whose visible files it retires
+}
+
+// Emptied is a bucket whose files a redo has taken away.
+type Emptied struct {
+	SealPath string `json:"seal_path"`
+	Topic    string `json:"topic"`
+	Start    int64  `json:"start_micros"`
+	End      int64  `json:"end_micros"`
+}
+
+// revises reports whether the commit changes output without moving a cursor.
+func (c *Commit) revises() bool {
+	return c.Kind == Replay || c.Kind == Close || c.Kind == Sealing || c.Kind == Compact
+}
 
 // Publishes reports whether the commit has files to reveal or to delete.
 func (c *Commit) Publishes() bool { return Staged(c.Files)+Staged(c.Retires) > 0 }
-
-// Staged counts the files that are in a store, and not in the ledger's database.
-func Staged(files []File) (n int64) {
-	for _, f := range files {
-		if f.Staged != "" {
-			n++
-		}
-	}
-	return n
-}
 
 // Claim is something that a commit swaps, and the version that it swaps from. Once
 // that has moved on, the commit has either landed or never can.
 type Claim struct{ Cursor, Version int64 }
 
-// revisions stands, in a Claim, for the job's Revision. No cursor has this id.
-const revisions = 0
+// These stand, in a Claim, for the job's Revision and Redone. No cursor has their ids. A redo has
+// a claim of its own, since it takes long and would lose to every seal of a running job.
+const (
+	revisions = 0
+	redos     = math.MaxInt32
+)
 
 // Claim returns one of the commit's claims.
 func (c *Commit) Claim() Claim {
-	if c.revises() {
+	switch {
+	case c.revises():
 		return Claim{revisions, c.Revision}
+	case c.Kind == Redo:
+		return Claim{redos, c.Revision}
 	}
 	return Claim{c.Cursors[0].ID, c.Cursors[0].Version}
 }
@@ -105,7 +136,7 @@ const (
 	Skipped  SpanKind = "skipped"  // a reset left it out of every cursor; a range can still land it
 	Rewound  SpanKind = "rewound"  // a reset went back over it, so it may land again
 	External SpanKind = "external" // another program landed it, before an import
-	Replayed SpanKind = "replayed" // it moves no cursor: its counts change those of an earlier span
+	Replayed SpanKind = "replayed" // it moves no cursor: its counts change those of earlier spans
 )
 
 // Span is one move of one cursor.
@@ -114,39 +145,4 @@ type Span struct {
 	Kind   SpanKind `json:"kind"`
 	record.Span
 	record.Counts
-}
-
-// FileKind says what a file holds.
-type FileKind string
-
-// The kinds of file.
-const (
-	Data    FileKind = "data"
-	Rejects FileKind = "rejects"
-	Results FileKind = "results" // an aggregate's rows, which stand for no one record
-
-	// These are no files, but count the records that a commit landed in the database or printed.
-	Appended FileKind = "appended" // Path is their table
-	Merged   FileKind = "merged"   // they changed the rows of a keyed table, or an aggregate
-	Printed  FileKind = "printed"
-)
-
-// File is one of a commit's files. Its paths are relative to the sink's root.
-type File struct {
-	Commit  int64 `json:"commit"` // with Ordinal, set by the ledger
-	Ordinal int   `json:"ordinal"`
-	Retired bool  `json:"retired"` // a later commit has replaced it
-
-	Kind   FileKind `json:"kind"`
-	Topic  string   `json:"topic"`
-	Bucket string   `json:"bucket"` // the directory, with the unnumbered name if that is fixed
-	Staged string   `json:"staged"`
-	Path   string   `json:"path"`
-	Size   int64    `json:"size"`
-	Rows   int64    `json:"rows"`
-	CRC32C uint32   `json:"crc32c"`
-
-	// Fixed says that Path is Bucket with Number in it, which the commit takes from the name's counter.
-	Fixed  bool  `json:"-"`
-	Number int64 `json:"-"`
 }

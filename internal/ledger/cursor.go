@@ -75,7 +75,7 @@ func swapCursors(tx *sqldb.Tx, job *Job, commit *Commit) error {
 	for _, c := range commit.Cursors {
 		if c.ID == 0 {
 			job.LastCursor++
-			c.ID = job.LastCursor
+			c.ID, c.Version = job.LastCursor, 1
 			created = append(created, c)
 			continue
 		}
@@ -91,9 +91,13 @@ func swapCursors(tx *sqldb.Tx, job *Job, commit *Commit) error {
 			return whyNotSwapped(tx, job.ID, c)
 		}
 	}
+	return insertCursors(tx, job.ID, created)
+}
+
+func insertCursors(tx *sqldb.Tx, job string, cursors []Cursor) error {
 	return sqldb.Insert(tx, `weir_cursors (job, id, version, topic, partition_number, cluster_id, topic_id,
-		first_offset, next_offset, end_offset, token, newest_micros, followed, retired)`, created, func(c *Cursor) sqldb.Args {
-		return sqldb.Args{job.ID, c.ID, 1, c.Topic, c.Number, c.Cluster, c.TopicID,
+		first_offset, next_offset, end_offset, token, newest_micros, followed, retired)`, cursors, func(c *Cursor) sqldb.Args {
+		return sqldb.Args{job, c.ID, c.Version, c.Topic, c.Number, c.Cluster, c.TopicID,
 			c.First, c.Next, c.storedEnd(), c.Token, c.Newest, c.Followed, c.Retired}
 	})
 }

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"slices"
 	"time"
@@ -14,11 +13,18 @@ const commitsPerPage = 50
 
 // History yields a job's commits up to the given one, a page at a time. An error ends it.
 func History(ctx context.Context, l Ledger, last int64) iter.Seq2[[]Commit, error] {
+	return Between(ctx, l, 1, last)
+}
+
+// Between is History from a later commit on.
+func Between(ctx context.Context, l Ledger, first, last int64) iter.Seq2[[]Commit, error] {
 	return func(yield func([]Commit, error) bool) {
-		for first := int64(1); first <= last; first += commitsPerPage {
-			if commits, err := l.Commits(ctx, first, min(first+commitsPerPage-1, last)); !yield(commits, err) || err != nil {
+		for next := first; next <= last; {
+			commits, err := l.Commits(ctx, next, last)
+			if err == nil && len(commits) == 0 || !yield(commits, err) || err != nil {
 				return
 			}
+			next = commits[len(commits)-1].Number + 1
 		}
 	}
 }
@@ -31,7 +37,7 @@ func EachRejectsFile(ctx context.Context, l Ledger, state *State, each func(*Com
 		}
 		for i, c := range commits {
 			for _, f := range c.Files {
-				if f.Kind != Rejects || f.Retired || !state.Published(c.Number) || c.Number < state.SinkCommit {
+				if f.Kind != Rejects || !f.Live() || !state.Published(c.Number) || c.Number < state.SinkCommit {
 					continue
 				}
 				if err := each(&commits[i], f); err != nil {
@@ -65,24 +71,31 @@ func readCommits(tx *sqldb.Tx, job string, first, last int64) ([]Commit, error) 
 		Commit
 		millis int64
 	}
-	rows, err := sqldb.Select(tx, func(r *row) sqldb.Args { return sqldb.Args{&r.Number, &r.ID, &r.Kind, &r.millis, &r.Note} },
-		`SELECT number, id, kind, committed_ms, note FROM weir_commits
-		WHERE job = ? AND number BETWEEN ? AND ? ORDER BY number`, job, first, last)
-	if err != nil {
+	rows, err := sqldb.Select(tx, func(r *row) sqldb.Args {
+		return sqldb.Args{&r.Number, &r.ID, &r.Kind, &r.millis, &r.Note, asJSON(&r.Terms)}
+	},
+		`SELECT number, id, kind, committed_ms, note, terms FROM weir_commits
+		WHERE job = ? AND number BETWEEN ? AND ? ORDER BY number LIMIT ?`, job, first, last, commitsPerPage)
+	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
-	spans, err := readParts(tx, job, first, last, "cursor_id, kind, first_offset, next_offset, landed, rejected, dropped FROM weir_spans p",
+	last = rows[len(rows)-1].Number
+	spans, err := readParts(tx, job, first, last, "cursor_id, kind, first_offset, next_offset, landed, rejected, dropped FROM weir_spans",
 		func(s *Span) sqldb.Args {
 			return sqldb.Args{&s.Cursor, &s.Kind, &s.First, &s.Next, &s.Landed, &s.Rejected, &s.Dropped}
 		})
 	if err != nil {
 		return nil, err
 	}
-	files, err := readParts(tx, job, first, last, fileColumns("p")+" FROM weir_files p LEFT JOIN weir_retired r ON "+retirement("r", "p"), fileFields)
+	all, err := selectFiles(tx, "f.job = ? AND f.commit_number BETWEEN ? AND ?", job, first, last)
 	if err != nil {
 		return nil, err
 	}
-	retires, err := readParts(tx, job, first, last, fileColumns("f")+" FROM weir_retired p JOIN weir_files f ON "+retirement("p", "f"), fileFields)
+	files := map[int64][]File{}
+	for _, f := range all {
+		files[f.Commit] = append(files[f.Commit], f)
+	}
+	retires, err := readRetires(tx, job, first, last)
 	commits := make([]Commit, len(rows))
 	for i, r := range rows {
 		r.At, r.Spans, r.Files, r.Retires = time.UnixMilli(r.millis).UTC(), spans[r.Number], files[r.Number], retires[r.Number]
@@ -91,27 +104,14 @@ func readCommits(tx *sqldb.Tx, job string, first, last int64) ([]Commit, error) 
 	return commits, err
 }
 
-// retirement joins a row of weir_retired to its file.
-func retirement(retired, file string) string {
-	return fmt.Sprintf("%[1]s.job = %[2]s.job AND %[1]s.file_commit = %[2]s.commit_number AND %[1]s.file_ordinal = %[2]s.ordinal", retired, file)
-}
-
-func fileColumns(table string) string {
-	return fmt.Sprintf("%[1]s.commit_number, %[1]s.ordinal, file_commit IS NOT NULL, kind, topic, bucket, staged_path, path, size, row_count, crc32c", table)
-}
-
-func fileFields(f *File) sqldb.Args {
-	return sqldb.Args{&f.Commit, &f.Ordinal, &f.Retired, &f.Kind, &f.Topic, &f.Bucket, &f.Staged, &f.Path, &f.Size, &f.Rows, &f.CRC32C}
-}
-
-// readParts reads the spans or the files of a range of commits, by commit number. Their table is called p.
+// readParts reads the spans or the retired files of a range of commits, by commit number.
 func readParts[T Span | File](tx *sqldb.Tx, job string, first, last int64, columnsFrom string, fields func(*T) sqldb.Args) (map[int64][]T, error) {
 	type row struct {
 		part   T
 		commit int64
 	}
 	rows, err := sqldb.Select(tx, func(r *row) sqldb.Args { return append(sqldb.Args{&r.commit}, fields(&r.part)...) },
-		"SELECT p.commit_number, "+columnsFrom+" WHERE p.job = ? AND p.commit_number BETWEEN ? AND ? ORDER BY p.commit_number, p.ordinal",
+		"SELECT commit_number, "+columnsFrom+" WHERE job = ? AND commit_number BETWEEN ? AND ? ORDER BY commit_number, ordinal",
 		job, first, last)
 	parts := map[int64][]T{}
 	for _, r := range rows {

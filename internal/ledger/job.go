@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/record"
@@ -24,6 +25,23 @@ type Job struct {
 	// Output is looked for only in commits after SinkCommit, which moved the job to another sink. They have SinkFiles staged files.
 	SinkCommit int64 `json:"sink_commit"`
 	SinkFiles  int64 `json:"sink_files"`
+
+	Late   int64 `json:"late"`   // rows that landed in buckets that were already sealed
+	Redone int64 `json:"redone"` // the last Redo commit
+
+	// Files with nothing as new as Horizon may be forgotten. Commits up to Folded, which had FoldedFiles files, are folded.
+	Horizon     int64 `json:"horizon_micros"`
+	Folded      int64 `json:"folded"`
+	FoldedFiles int64 `json:"folded_files"`
+}
+
+const jobColumns = `started, last_commit, last_cursor, landed, rejected, dropped, files, revision,
+	sink_commit, sink_files, late, redone, horizon_micros, folded, folded_files`
+
+// fields matches jobColumns.
+func (j *Job) fields() sqldb.Args {
+	return sqldb.Args{&j.Started, &j.LastCommit, &j.LastCursor, &j.Totals.Landed, &j.Totals.Rejected, &j.Totals.Dropped, &j.Files, &j.Revision,
+		&j.SinkCommit, &j.SinkFiles, &j.Late, &j.Redone, &j.Horizon, &j.Folded, &j.FoldedFiles}
 }
 
 // Accepts halts unless the job may run with the given fingerprint. One that has
@@ -52,11 +70,8 @@ func (l *SQL) Register(ctx context.Context) error {
 			return err
 		}
 		if job.ID == "" {
-			job.ID = NewID()
-			_, err = tx.Exec(`INSERT INTO weir_jobs
-				(name, id, fingerprint, started, last_commit, last_cursor, landed, rejected, dropped, files, revision, sink_commit, sink_files)
-				VALUES (?, ?, ?, FALSE, 0, 0, 0, 0, 0, 0, 0, 0, 0)`, l.name, job.ID, l.fingerprint)
-			return err
+			job = Job{ID: NewID(), Fingerprint: l.fingerprint}
+			return l.insertJob(tx, job)
 		}
 		if err := job.Accepts(l.fingerprint); err != nil {
 			return err
@@ -87,10 +102,7 @@ func (l *SQL) lockJob(tx *sqldb.Tx) (Job, error) {
 func (l *SQL) readJob(tx *sqldb.Tx) (Job, error) {
 	var j Job
 	var fingerprint []byte
-	found, err := tx.Row(`SELECT id, fingerprint, started, last_commit, last_cursor, landed, rejected, dropped, files, revision, sink_commit, sink_files
-		FROM weir_jobs WHERE name = ?`, sqldb.Args{l.name},
-		&j.ID, &fingerprint, &j.Started, &j.LastCommit, &j.LastCursor,
-		&j.Totals.Landed, &j.Totals.Rejected, &j.Totals.Dropped, &j.Files, &j.Revision, &j.SinkCommit, &j.SinkFiles)
+	found, err := tx.Row(`SELECT `+jobColumns+`, id, fingerprint FROM weir_jobs WHERE name = ?`, sqldb.Args{l.name}, append(j.fields(), &j.ID, &fingerprint)...)
 	if err != nil {
 		return j, err
 	}
@@ -106,11 +118,13 @@ func (l *SQL) readJob(tx *sqldb.Tx) (Job, error) {
 	return j, nil
 }
 
+func (l *SQL) insertJob(tx *sqldb.Tx, j Job) error {
+	return sqldb.Insert(tx, `weir_jobs (`+jobColumns+`, id, fingerprint, name)`, []Job{j},
+		func(j *Job) sqldb.Args { return append(j.fields(), j.ID, j.Fingerprint, l.name) })
+}
+
 func (l *SQL) writeJob(tx *sqldb.Tx, j Job) error {
-	_, err := tx.Exec(`UPDATE weir_jobs
-		SET started = ?, last_commit = ?, last_cursor = ?, landed = ?, rejected = ?, dropped = ?, files = ?,
-		revision = ?, sink_commit = ?, sink_files = ?, fingerprint = ? WHERE name = ?`,
-		j.Started, j.LastCommit, j.LastCursor, j.Totals.Landed, j.Totals.Rejected, j.Totals.Dropped, j.Files,
-		j.Revision, j.SinkCommit, j.SinkFiles, j.Fingerprint, l.name)
+	_, err := tx.Exec(`UPDATE weir_jobs SET `+strings.ReplaceAll(jobColumns, ",", " = ?,")+` = ?, fingerprint = ? WHERE name = ?`,
+		append(j.fields(), j.Fingerprint, l.name)...)
 	return err
 }

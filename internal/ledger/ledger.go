@@ -18,7 +18,7 @@ var migrations embed.FS
 // Tables lists those that the migrations make.
 var Tables = []string{
 	"weir_migrations", "weir_jobs", "weir_cursors", "weir_commits", "weir_unpublished", "weir_spans", "weir_files", "weir_names",
-	"weir_schemas", "weir_retired", "weir_scopes", "weir_state", "weir_rejects", "weir_reject_pieces",
+	"weir_schemas", "weir_retired", "weir_scopes", "weir_state", "weir_rejects", "weir_reject_pieces", "weir_unsealed", "weir_unannounced",
 }
 
 // Ledger is one job's account of what it has done. It is safe for concurrent use.
@@ -53,7 +53,7 @@ type Ledger interface {
 	// NextNumbers returns, for each fixed name, the lowest number that no commit has taken or passed.
 	NextNumbers(ctx context.Context, names []string) (map[string]int64, error)
 
-	// Commits returns the commits numbered from first to last, with their spans and files.
+	// Commits returns a page of the commits numbered from first to last, lowest first, with their spans and files.
 	Commits(ctx context.Context, first, last int64) ([]Commit, error)
 }
 

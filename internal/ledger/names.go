@@ -96,3 +96,15 @@ func nameKey(name string) string {
 	sum := sha256.Sum256([]byte(name))
 	return hex.EncodeToString(sum[:])
 }
+
+// releaseNames drops the counters of buckets that are past the job's horizon, unless they have given later names.
+func releaseNames(tx *sqldb.Tx, job *Job, forgotten []File) error {
+	for _, f := range forgotten {
+		if f.Fixed && f.End != 0 && f.End <= job.Horizon {
+			if _, err := tx.Exec(`DELETE FROM weir_names WHERE job = ? AND name_sha256 = ? AND next_number = ?`, job.ID, nameKey(f.Bucket), f.Number+1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

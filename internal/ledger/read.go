@@ -18,7 +18,7 @@ type State struct {
 
 // Versions returns the version that each Claim's cursor has now.
 func (s *State) Versions() map[int64]int64 {
-	versions := map[int64]int64{revisions: s.Revision}
+	versions := map[int64]int64{revisions: s.Revision, redos: s.Redone}
 	for _, c := range s.Cursors {
 		versions[c.ID] = c.Version
 	}

@@ -1,12 +1,28 @@
 package ledger
 
-import "github.com/weir/weir/internal/sqldb"
+import (
+	"errors"
 
-// retire records the files that a commit replaces.
+	"github.com/weir/weir/internal/sqldb"
+)
+
+// retire records the files that a commit replaces. It copies what publishing and the audit
+// need of them, since their own commits may be folded away first.
 func retire(tx *sqldb.Tx, job string, c *Commit) error {
 	ordinal := 0
-	return sqldb.Insert(tx, `weir_retired (job, commit_number, ordinal, file_commit, file_ordinal)`, c.Retires, func(f *File) sqldb.Args {
-		ordinal++
-		return sqldb.Args{job, c.Number, ordinal, f.Commit, f.Ordinal}
+	err := sqldb.Insert(tx, `weir_retired (job, commit_number, ordinal, file_commit, file_ordinal, kind, staged_path, path, size, row_count)`,
+		c.Retires, func(f *File) sqldb.Args {
+			ordinal++
+			return sqldb.Args{job, c.Number, ordinal, f.Commit, f.Ordinal, string(f.Kind), f.Staged, f.Path, f.Size, f.Rows}
+		})
+	if _, twice := errors.AsType[*sqldb.Refusal](tx.AsRefusal(err)); twice {
+		return ErrConflict
+	}
+	return err
+}
+
+func readRetires(tx *sqldb.Tx, job string, first, last int64) (map[int64][]File, error) {
+	return readParts(tx, job, first, last, "file_commit, file_ordinal, TRUE, kind, staged_path, path, size, row_count FROM weir_retired", func(f *File) sqldb.Args {
+		return sqldb.Args{&f.Commit, &f.Ordinal, &f.Retired, &f.Kind, &f.Staged, &f.Path, &f.Size, &f.Rows}
 	})
 }

@@ -120,7 +120,7 @@ func batch(cursors []ledger.Cursor, files ...ledger.File) *ledger.Commit {
 }
 
 func fixed(name string, number int64) ledger.File {
-	return ledger.File{Kind: ledger.Data, Bucket: name, Staged: "staged", Fixed: true, Number: number}
+	return ledger.File{Kind: ledger.Data, Bucket: name, Staged: "staged", Detail: ledger.Detail{Fixed: true, Number: number}}
 }
 
 func state(t *testing.T, l ledger.Ledger) *ledger.State {

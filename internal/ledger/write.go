@@ -46,22 +46,15 @@ func (l *SQL) once(ctx context.Context, c *Commit, write func(*sqldb.Tx, Job) er
 }
 
 func (l *SQL) apply(tx *sqldb.Tx, job Job, c *Commit) error {
-	if c.revises() && c.Revision != job.Revision {
+	if c.revises() && c.Revision != job.Revision || c.Kind == Redo && c.Revision != job.Redone {
 		return ErrConflict
 	}
 	if err := swapCursors(tx, &job, c); err != nil {
 		return err
 	}
+	job.count(c)
 	if err := takeNames(tx, job.ID, c.Files); err != nil {
 		return err
-	}
-	job.LastCommit++
-	job.Started = job.Started || c.Kind == Plan || c.Kind == Import
-	job.Totals.Add(c.Counts())
-	job.Files += int64(len(c.Files))
-	job.SinkFiles += Staged(c.Files)
-	if c.Number, c.At = job.LastCommit, time.Now(); c.revises() {
-		job.Revision = c.Number
 	}
 	for _, effect := range c.Effects {
 		if err := effect(&Tx{tx, &job}); err != nil {
@@ -74,15 +67,42 @@ func (l *SQL) apply(tx *sqldb.Tx, job Job, c *Commit) error {
 	if err := insertSchemas(tx, job.ID, c); err != nil {
 		return err
 	}
-	if err := retire(tx, job.ID, c); err != nil {
-		return err
+	if c.Publishes() {
+		if err := insertUnpublished(tx, job.ID, c.Number); err != nil {
+			return err
+		}
 	}
 	return l.writeJob(tx, job)
 }
 
+// count gives a commit its number and time, and adds it to the job.
+func (j *Job) count(c *Commit) {
+	j.LastCommit++
+	j.Started = j.Started || c.Kind == Plan || c.Kind == Import
+	j.Totals.Add(c.Counts())
+	j.Files += int64(len(c.Files))
+	j.SinkFiles += Staged(c.Files)
+	j.Late += c.Late
+	j.Horizon = max(j.Horizon, c.Before)
+	c.Number, c.At = j.LastCommit, time.Now()
+	if c.revises() || c.Kind == Redo || c.Kind == Forget { // each changes what a seal in flight would list
+		j.Revision = c.Number
+	}
+	if c.Kind == Redo {
+		j.Redone = c.Number
+	}
+	for i := range c.Files {
+		f := &c.Files[i]
+		if f.Commit, f.Ordinal = c.Number, i+1; f.Newest == 0 && f.End == 0 {
+			f.Newest = c.At.UnixMicro()
+		}
+	}
+}
+
+// insertCommit stores a commit with all that follows from it alone, so that a rebuild can call it too.
 func insertCommit(tx *sqldb.Tx, job string, c *Commit) error {
-	_, err := tx.Exec(`INSERT INTO weir_commits (job, number, id, kind, committed_ms, note) VALUES (?, ?, ?, ?, ?, ?)`,
-		job, c.Number, c.ID, string(c.Kind), c.At.UnixMilli(), c.Note)
+	_, err := tx.Exec(`INSERT INTO weir_commits (job, number, id, kind, committed_ms, note, terms) VALUES (?, ?, ?, ?, ?, ?, ?)`,
+		job, c.Number, c.ID, string(c.Kind), c.At.UnixMilli(), c.Note, asJSON(&c.Terms))
 	if err != nil {
 		return err
 	}
@@ -93,21 +113,23 @@ func insertCommit(tx *sqldb.Tx, job string, c *Commit) error {
 			ordinal++
 			return sqldb.Args{job, c.Number, ordinal, s.Cursor, string(s.Kind), s.First, s.Next, s.Landed, s.Rejected, s.Dropped}
 		})
-	if err != nil || len(c.Files)+len(c.Retires) == 0 {
+	if err != nil {
 		return err
 	}
-	ordinal = 0
-	err = sqldb.Insert(tx, `weir_files
-		(job, commit_number, ordinal, kind, topic, bucket, staged_path, path, size, row_count, crc32c)`,
-		c.Files, func(f *File) sqldb.Args {
-			ordinal++
-			f.Commit, f.Ordinal = c.Number, ordinal
-			return sqldb.Args{job, c.Number, ordinal, string(f.Kind), f.Topic, f.Bucket, f.Staged, f.Path, f.Size, f.Rows, int64(f.CRC32C)}
-		})
-	if err != nil || !c.Publishes() {
+	if err := insertFiles(tx, job, c.Files); err != nil {
 		return err
 	}
-	_, err = tx.Exec(`INSERT INTO weir_unpublished (job, commit_number) VALUES (?, ?)`, job, c.Number)
+	if err := retire(tx, job, c); err != nil {
+		return err
+	}
+	if c.Kind == Forget {
+		return forget(tx, job, c)
+	}
+	return noteSeals(tx, job, c)
+}
+
+func insertUnpublished(tx *sqldb.Tx, job string, number int64) error {
+	_, err := tx.Exec(`INSERT INTO weir_unpublished (job, commit_number) VALUES (?, ?)`, job, number)
 	return err
 }
 

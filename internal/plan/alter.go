@@ -43,7 +43,9 @@ func Alter(state *ledger.State, now ledger.Fingerprint, moved bool) (Alteration,
 		return slices.ContainsFunc(some, func(key string) bool { return slices.Contains(keys, key) })
 	}
 	moved = moved && state.SinkFiles > 0
-	a := Alteration{NewSink: changed("sink.url") && !moved}
+	// An Iceberg table takes its files by way of the job's settings, so another table is another sink.
+	relocates := changed("sink.url") || changed("sink.table") && strings.HasPrefix(now["sink.url"], job.IcebergScheme)
+	a := Alteration{NewSink: relocates && !moved}
 	for _, key := range keys {
 		c := Change{key, was[key], now[key], effects[key]}
 		switch {
@@ -65,7 +67,7 @@ func Alter(state *ledger.State, now ledger.Fingerprint, moved bool) (Alteration,
 	case len(mixed) > 0 && samePlace && state.Files > 0:
 		return a, halt.Errorf(halt.Mismatch, "changing %s is unsafe: the new output would lie among the old, and mean something else", strings.Join(mixed, " and ")).
 			Try("change sink.table, sink.path or sink.url as well; a measure can take a new name instead")
-	case changed("sink.url") && len(state.Unpublished) > 0:
+	case relocates && len(state.Unpublished) > 0:
 		return a, halt.Errorf(halt.Mismatch, "changing sink.url is unsafe: some committed files are not yet visible in the old sink").
 			Try("stop the job's workers, and run it once with the old settings and --to latest")
 	}

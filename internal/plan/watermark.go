@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/record"
 )
 
 // AllTopics is the name under which Watermarks has that of the whole job. No topic has it.
@@ -13,11 +14,24 @@ const AllTopics = ""
 
 // Watermark is how far event time has got in some partitions, in UTC microseconds. It is 0 until that is known.
 type Watermark struct {
-	// Events is the newest event time that has landed, held back to that of any partition with records still to land.
+	// Events is the newest event time that has been committed, held back to that of any partition with records still to land.
 	Events int64
 
 	// Complete is the clock once every partition is idle, and until then Events.
 	Complete int64
+
+	// Edges are the times at which backfills stopped short of records that are in the log, and in no cursor.
+	Edges []int64
+
+	// Final says that a bounded run is ending. Reached is then the newest event time in its range.
+	Final   bool
+	Reached int64
+}
+
+// Passed reports whether no record that is on time can still be unread for the times from start up to end.
+func (w Watermark) Passed(start, end int64, lateness time.Duration) bool {
+	slack := lateness.Microseconds()
+	return w.Complete-slack >= end && !slices.ContainsFunc(w.Edges, func(edge int64) bool { return start-slack <= edge && edge < end+slack })
 }
 
 // Watermarks holds each topic's.
@@ -26,7 +40,10 @@ type Watermarks map[string]Watermark
 // FindWatermarks compares a state with logs that were listed after it, and after now, so that no record
 // that waits in a log is passed over. Quiet says whether a topic with nothing to land has been so for long enough.
 func FindWatermarks(state *ledger.State, logs Logs, now time.Time, quiet func(topic string) bool) Watermarks {
-	type tally struct{ newest, held int64 }
+	type tally struct {
+		newest, held int64
+		edges        []int64
+	}
 	tallies, groups := map[string]tally{}, state.ByPartition()
 	for p, log := range logs {
 		newest, held := progress(groups[p], log.Written)
@@ -35,17 +52,47 @@ func FindWatermarks(state *ledger.State, logs Logs, now time.Time, quiet func(to
 			if !begun {
 				t.held = unheld
 			}
-			tallies[topic] = tally{max(t.newest, newest), min(t.held, held)}
+			tallies[topic] = tally{max(t.newest, newest), min(t.held, held), append(t.edges, edges(groups[p], log.Earliest)...)}
 		}
 	}
 	marks := Watermarks{}
 	for topic, t := range tallies {
 		events := min(t.newest, t.held, now.UnixMicro()) // one record from tomorrow must not end today
-		if marks[topic] = (Watermark{events, events}); t.held == unheld && quiet(topic) {
-			marks[topic] = Watermark{events, now.UnixMicro()}
+		mark := Watermark{Events: events, Complete: events, Edges: t.edges}
+		if t.held == unheld && quiet(topic) {
+			mark.Complete = now.UnixMicro()
 		}
+		marks[topic] = mark
 	}
 	return marks
+}
+
+// End marks the watermarks as a bounded run's last. A cursor that has gone past the range is another run's to finish.
+func (marks Watermarks) End(state *ledger.State, ranges map[record.Partition]Range) {
+	reach := func(topic string, newest int64) {
+		mark := marks[topic]
+		mark.Final, mark.Reached = true, max(mark.Reached, newest)
+		marks[topic] = mark
+	}
+	reach(AllTopics, 0)
+	for _, c := range state.Cursors {
+		if r, read := ranges[c.Partition]; read && c.Next <= r.To {
+			reach(c.Topic, c.Newest)
+			reach(AllTopics, c.Newest)
+		} else if read {
+			reach(c.Topic, 0)
+		}
+	}
+}
+
+// edges leaves out the gaps above followed cursors, which a person has chosen to skip.
+func edges(cursors []ledger.Cursor, earliest int64) (times []int64) {
+	for i := 1; i < len(cursors); i++ {
+		if c := cursors[i-1]; !c.Followed && max(c.End, earliest) < cursors[i].First {
+			times = append(times, c.Newest)
+		}
+	}
+	return times
 }
 
 const unheld = math.MaxInt64

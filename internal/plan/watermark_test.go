@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"reflect"
 	"testing"
 	"time"
 
@@ -31,7 +32,7 @@ func TestWatermarks(t *testing.T) {
 		state := &ledger.State{Cursors: append([]ledger.Cursor{open(0, end, 500)}, c.second...)}
 		logs := plan.Logs{{Topic: "t"}: {Written: end}, {Topic: "t", Number: 1}: {Written: end}}
 		marks := plan.FindWatermarks(state, logs, time.UnixMicro(clock), func(string) bool { return c.quiet })
-		if marks["t"] != c.want || marks[plan.AllTopics] != c.want {
+		if !reflect.DeepEqual(marks["t"], c.want) || !reflect.DeepEqual(marks[plan.AllTopics], c.want) {
 			t.Errorf("%s: got %+v, want %+v", name, marks, c.want)
 		}
 	}

@@ -34,6 +34,9 @@ type Outcomes struct {
 	Rejects []Reject
 	Dropped int
 
+	Filtered int64 // the latest event time of the records that the filter dropped, or 0
+	Cursor   int64 // the one that the records were read for
+
 	struck  []bool // nil while every row stands
 	strikes int
 }
@@ -74,8 +77,10 @@ func (o *Outcomes) Standing(indexes []int32) []int32 {
 	return slices.DeleteFunc(indexes, func(i int32) bool { return o.struck[i] })
 }
 
-// Newest returns the latest event time of the rows that stand, or 0.
-func (o *Outcomes) Newest() (newest int64) {
+// Newest returns the latest event time of the rows that stand, or 0. Filtered records
+// count too, or a busy partition with none to keep would hold the watermark for ever.
+func (o *Outcomes) Newest() int64 {
+	newest := o.Filtered
 	for i, t := range o.Rows.Times {
 		if t > newest && o.Stands(i) {
 			newest = t

@@ -80,9 +80,9 @@ type Output interface {
 // Veto strikes out rows before they are screened.
 type Veto func(record.Partition, *record.Outcomes)
 
-// Redo is an effect's error that says that only the commit could see that some records
+// Reread is an effect's error that says that only the commit could see that some records
 // need other outcomes. Nothing has landed, and the same spans must be read again.
-type Redo struct {
+type Reread struct {
 	Cause string
 	Veto  Veto // nil if screening the records again is enough
 
@@ -90,7 +90,7 @@ type Redo struct {
 	Until map[record.Partition]int64
 }
 
-func (r *Redo) Error() string { return r.Cause }
+func (r *Reread) Error() string { return r.Cause }
 
 // Versions holds the version of each topic's schema in a batch.
 type Versions map[string]int

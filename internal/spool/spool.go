@@ -90,6 +90,29 @@ func Check(dir string) error {
 // Reader returns the extents' bytes, one after another.
 func (s *Spool) Reader(extents []Extent) io.Reader { return &reader{spool: s, extents: extents} }
 
+// Keep copies content into the spool, and returns a reader of the copy.
+func (s *Spool) Keep(content io.Reader) (*io.SectionReader, error) {
+	start := s.flushed + int64(len(s.buffer))
+	length, err := io.Copy(appender{s}, content)
+	return io.NewSectionReader(s, start, length), err
+}
+
+type appender struct{ *Spool }
+
+func (a appender) Write(data []byte) (int, error) {
+	_, err := a.Append(nil, data)
+	return len(data), err
+}
+
+// ReadAt implements io.ReaderAt.
+func (s *Spool) ReadAt(p []byte, offset int64) (int, error) {
+	held := Extent{offset, max(min(int64(len(p)), s.flushed+int64(len(s.buffer))-offset), 0)}
+	if held.Length == 0 && len(p) > 0 {
+		return 0, io.EOF
+	}
+	return s.Reader([]Extent{held}).Read(p)
+}
+
 // Close frees the spool's memory and disk.
 func (s *Spool) Close() {
 	if s.file != nil {

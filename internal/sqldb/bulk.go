@@ -30,7 +30,7 @@ func (s *statement) add(text string) { s.text = append(s.text, text...) }
 // Load appends rows by the database's quickest means. A *Refusal leaves the transaction fit only for Attempt to undo.
 func (t *Tx) Load(table Table, rows []Row) error {
 	if t.dialect.load != nil && len(rows) > 0 {
-		return t.refusal(t.dialect.load(t, table, rows))
+		return t.AsRefusal(t.dialect.load(t, table, rows))
 	}
 	return t.insert(table, rows, "")
 }
@@ -119,7 +119,7 @@ func (t *Tx) each(head, between, tail string, most int, rows []Row, spell func(*
 		if s.add(tail); len(s.text) > limit {
 			return &Refusal{fmt.Sprintf("the row takes %d bytes, and the server's max_allowed_packet allows %d", len(s.text), limit)}
 		}
-		rows, err = rows[n:], t.refusal(t.dialect.run(t, s))
+		rows, err = rows[n:], t.AsRefusal(t.dialect.run(t, s))
 	}
 	return err
 }
@@ -132,7 +132,8 @@ func (t *Tx) MaxStatement() (_ int, err error) {
 	return t.maxStatement, err
 }
 
-func (t *Tx) refusal(err error) error {
+// AsRefusal turns an error that says that some row cannot be stored into a *Refusal.
+func (t *Tx) AsRefusal(err error) error {
 	if reason := t.dialect.refused(err); reason != "" {
 		return &Refusal{strings.ReplaceAll(strings.ToValidUTF8(reason, "?"), "\x00", "?")}
 	}

@@ -12,7 +12,12 @@ CREATE TABLE IF NOT EXISTS weir_jobs (
   files       BIGINT NOT NULL,
   revision    BIGINT NOT NULL,
   sink_commit BIGINT NOT NULL,
-  sink_files  BIGINT NOT NULL
+  sink_files  BIGINT NOT NULL,
+  late        BIGINT NOT NULL,
+  redone      BIGINT NOT NULL,
+  horizon_micros BIGINT NOT NULL,
+  folded         BIGINT NOT NULL,
+  folded_files   BIGINT NOT NULL
 ) {options};
 
 CREATE TABLE IF NOT EXISTS weir_cursors (
@@ -40,6 +45,7 @@ CREATE TABLE IF NOT EXISTS weir_commits (
   kind         {name} NOT NULL,
   committed_ms BIGINT NOT NULL,
   note         {text} NOT NULL,
+  terms        {text} NOT NULL,
   PRIMARY KEY (job, number)
 ) {options};
 
@@ -76,7 +82,13 @@ CREATE TABLE IF NOT EXISTS weir_files (
   size          BIGINT NOT NULL,
   row_count     BIGINT NOT NULL,
   crc32c        BIGINT NOT NULL,
-  PRIMARY KEY (job, commit_number, ordinal)
+  hidden        BOOLEAN NOT NULL,
+  forgotten     BOOLEAN NOT NULL,
+  newest_micros BIGINT NOT NULL,
+  seal_sha256   {name} NOT NULL,
+  detail        {text} NOT NULL,
+  PRIMARY KEY (job, commit_number, ordinal),
+  UNIQUE (job, seal_sha256, commit_number, ordinal)
 ) {options};
 
 -- The counters behind fixed file names, keyed by the SHA-256 of the unnumbered name.

@@ -15,6 +15,11 @@ CREATE TABLE IF NOT EXISTS weir_retired (
   ordinal       INTEGER NOT NULL,
   file_commit   BIGINT NOT NULL,
   file_ordinal  INTEGER NOT NULL,
+  kind          {name} NOT NULL,
+  staged_path   {text} NOT NULL,
+  path          {text} NOT NULL,
+  size          BIGINT NOT NULL,
+  row_count     BIGINT NOT NULL,
   PRIMARY KEY (job, commit_number, ordinal),
   UNIQUE (job, file_commit, file_ordinal)
 ) {options};

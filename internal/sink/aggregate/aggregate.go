@@ -5,6 +5,7 @@
 package aggregate
 
 import (
+	"maps"
 	"context"
 
 	"github.com/weir/weir/internal/job"
@@ -32,13 +33,14 @@ func StreamOf(j *job.Job, topic string) string {
 }
 
 // final reports whether a result cannot be changed once it is out.
-func (s *Sink) final() bool { return s.Job.Sink.Kind == job.Files }
+func (s *Sink) final() bool { return s.Job.Sink.Stored() }
 
 // Advance implements sink.Sink. It closes windows to further records, and writes those that go to files.
 func (s *Sink) Advance(ctx context.Context, marks plan.Watermarks, land sink.Lander) error {
-	if err := s.Sink.Advance(ctx, marks, land); err != nil || s.Job.Aggregate.Window != job.EventWindow {
-		return err
+	if s.Job.Aggregate.Window != job.EventWindow {
+		return s.Sink.Advance(ctx, marks, land)
 	}
+	written := maps.Clone(marks)
 	scopes, err := state.Read(ctx, s.Ledger, state.Groups)
 	for i := 0; i < len(scopes) && err == nil; i++ {
 		scope, times := scopes[i], s.Job.Topic(scopes[i].Name).Time
@@ -47,12 +49,19 @@ func (s *Sink) Advance(ctx context.Context, marks plan.Watermarks, land sink.Lan
 		if s.final() {
 			passed = marks[scope.Name].Complete - times.Lateness.Microseconds()
 		}
-		err = scope.Raise(ctx, s.Ledger, windowStart(passed, s.Job.Aggregate.Length, times.Zone))
-		if err == nil && s.final() {
+		floor := windowStart(passed, s.Job.Aggregate.Length, times.Zone)
+		if err = scope.Raise(ctx, s.Ledger, floor); err == nil && s.final() {
 			err = s.writeClosed(ctx, scope.Name, land)
 		}
+		// A bucket is complete only once every window that starts in it is written.
+		mark := marks[scope.Name]
+		mark.Complete = min(mark.Complete, floor+times.Lateness.Microseconds())
+		written[scope.Name] = mark
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return s.Sink.Advance(ctx, written, land)
 }
 
 // Collect implements sink.Sink.

@@ -18,7 +18,7 @@ import (
 const maxGroupBytes = 16 << 20
 
 var (
-	errClosed  = &sink.Redo{Cause: "one of its windows has closed since it was read"}
+	errClosed  = &sink.Reread{Cause: "one of its windows has closed since it was read"}
 	errDamaged = halt.Errorf(halt.Mismatch, "the aggregate's state is damaged in the ledger").Try("restore the ledger")
 )
 

@@ -68,7 +68,7 @@ func (o *output) settle(ctx context.Context, tx *ledger.Tx, courier sink.Builder
 	if len(refused) == 0 {
 		return err
 	}
-	return &sink.Redo{Cause: fmt.Sprintf("%d of its results cannot be stored", len(refused)), Veto: func(p record.Partition, run *record.Outcomes) {
+	return &sink.Reread{Cause: fmt.Sprintf("%d of its results cannot be stored", len(refused)), Veto: func(p record.Partition, run *record.Outcomes) {
 		if StreamOf(o.sink.Job, p.Topic) == s.scope.Name {
 			refused.veto(s.shape, run)
 		}
@@ -92,7 +92,7 @@ func (o *output) deliver(ctx context.Context, tx *ledger.Tx, courier sink.Builde
 	if err == nil && len(rows.Rejects) == 0 {
 		err = o.send(ctx, tx, courier, p, rows)
 	}
-	if why, again := errors.AsType[*sink.Redo](err); again && why.Veto != nil {
+	if why, again := errors.AsType[*sink.Reread](err); again && why.Veto != nil {
 		why.Veto(p, rows)
 	}
 	for _, reject := range rows.Rejects {

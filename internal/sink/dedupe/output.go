@@ -14,7 +14,7 @@ import (
 	"github.com/weir/weir/internal/state"
 )
 
-var errBeaten = &sink.Redo{Cause: "another commit landed one of its dedupe keys first, or the key expired"}
+var errBeaten = &sink.Reread{Cause: "another commit landed one of its dedupe keys first, or the key expired"}
 
 // output implements sink.Output.
 type output struct {

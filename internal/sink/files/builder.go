@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/weir/weir/internal/bucket"
@@ -13,8 +14,11 @@ import (
 	"github.com/weir/weir/internal/spool"
 )
 
-// maxFiles ends a batch early, so that one commit stays a modest transaction.
-const maxFiles = 10_000
+// These end a batch early, so that one commit stays a modest transaction.
+const (
+	maxFiles = 10_000
+	maxParts = 100_000
+)
 
 // fileKey tells a batch's files apart. Topics never share one, since their columns may differ.
 type fileKey struct {
@@ -25,14 +29,28 @@ type fileKey struct {
 type openFile struct {
 	fileKey
 	format.File
-	rows int64
+	rows           int64
+	parts          ledger.Parts
+	oldest, newest int64
+}
+
+// note counts the rows at the given indexes, and where and when they are from.
+func (f *openFile) note(o *record.Outcomes, indexes []int32) {
+	f.rows += int64(len(indexes))
+	for _, i := range indexes {
+		f.oldest, f.newest = min(f.oldest, o.Rows.Times[i]), max(f.newest, o.Rows.Times[i])
+	}
+	if records := o.Rows.Records; len(records) > 0 { // an aggregate's results have none
+		span := record.Span{First: records[indexes[0]].Offset, Next: records[indexes[len(indexes)-1]].Offset + 1}
+		f.parts = f.parts.With(ledger.Part{Cursor: o.Cursor, Span: span, Rows: int64(len(indexes))})
+	}
 }
 
 // builder implements sink.Builder, with one file a bucket for all of a lane's partitions.
 type builder struct {
 	sink    *Sink
 	writer  format.Writer
-	routers map[string]*bucket.Router
+	routers map[string]Router
 	budget  int64
 	batch
 }
@@ -44,12 +62,13 @@ type batch struct {
 	versions     sink.Versions
 	rejects      rejectsFiles
 	size, memory int64 // summed over files
-	cramped      bool  // spilling freed too little memory
+	parts        int
+	cramped      bool // spilling freed too little memory
 }
 
 // NewBuilder implements sink.Sink.
 func (s *Sink) NewBuilder(memory int64) sink.Builder {
-	b := &builder{sink: s, writer: s.NewWriter(), routers: map[string]*bucket.Router{}, budget: memory}
+	b := &builder{sink: s, writer: s.NewWriter(), routers: map[string]Router{}, budget: memory}
 	b.start()
 	return b
 }
@@ -64,7 +83,7 @@ func (b *builder) Screen(_ context.Context, p record.Partition, outcomes *record
 
 func (b *builder) Append(p record.Partition, outcomes *record.Outcomes) error {
 	rows := outcomes.Rows
-	if err := b.rejects.append(b.spool, p, outcomes.Rejects); err != nil || rows.Len() == 0 {
+	if err := b.rejects.append(b.spool, p, outcomes); err != nil || rows.Len() == 0 {
 		return err
 	}
 	b.versions[p.Topic] = rows.Version
@@ -73,18 +92,23 @@ func (b *builder) Append(p record.Partition, outcomes *record.Outcomes) error {
 			continue
 		}
 		f := b.file(fileKey{p.Topic, group.Bucket}, rows.Schema)
-		f.rows += int64(len(group.Indexes))
+		b.parts -= len(f.parts)
+		f.note(outcomes, group.Indexes)
+		b.parts += len(f.parts)
 		if err := b.change(f, func() error { return f.Append(rows, group.Indexes) }); err != nil {
 			return err
+		}
+		if f.Size() >= b.sink.Job.Sink.MaxFileSize {
+			delete(b.byKey, f.fileKey) // its bucket's next rows start another
 		}
 	}
 	return b.spill()
 }
 
-func (b *builder) router(topic string) *bucket.Router {
+func (b *builder) router(topic string) Router {
 	router, ok := b.routers[topic]
 	if !ok {
-		router = b.sink.Layout.NewRouter(topic, b.sink.Zone(topic))
+		router = b.sink.NewRouter(topic)
 		b.routers[topic] = router
 	}
 	return router
@@ -93,7 +117,7 @@ func (b *builder) router(topic string) *bucket.Router {
 func (b *builder) file(key fileKey, schema record.Schema) *openFile {
 	f, ok := b.byKey[key]
 	if !ok {
-		f = &openFile{fileKey: key, File: b.writer.NewFile(schema, b.spool)}
+		f = &openFile{fileKey: key, File: b.writer.NewFile(schema, b.spool), oldest: math.MaxInt64}
 		b.byKey[key] = f
 		b.files = append(b.files, f)
 		b.size += f.Size()
@@ -130,7 +154,7 @@ func (b *builder) spill() error {
 }
 
 func (b *builder) Full(bytes int64) bool {
-	return b.size+b.rejects.size >= bytes || len(b.files) >= maxFiles || b.cramped
+	return b.size+b.rejects.size >= bytes || len(b.files) >= maxFiles || b.parts >= maxParts || b.cramped
 }
 
 func (b *builder) Finish() (sink.Output, error) {
@@ -141,13 +165,28 @@ func (b *builder) Finish() (sink.Output, error) {
 			return nil, err
 		}
 		f.File = nil // its memory can go while the others finish
-		out.add(ledger.File{Kind: ledger.Data, Topic: f.topic, Rows: f.rows}, f.bucket, extents)
+		out.add(b.sink.describe(f), f.bucket, extents)
 	}
 	for _, f := range b.rejects.files {
-		out.add(ledger.File{Kind: ledger.Rejects, Rows: f.rows}, bucket.Bucket{Dir: rejectsDir}, f.extents)
+		out.add(ledger.File{Kind: ledger.Rejects, Rows: f.rows, Detail: ledger.Detail{Parts: f.parts, Recipe: b.sink.recipe}}, bucket.Bucket{Dir: rejectsDir}, f.extents)
 	}
 	b.start()
 	return out, nil
+}
+
+// describe returns what the ledger keeps of a file of rows, less its names.
+func (s *Sink) describe(f *openFile) ledger.File {
+	topic := s.Job.Topic(f.topic)
+	file := ledger.File{Kind: ledger.Data, Topic: f.topic, Rows: f.rows, Newest: f.newest}
+	file.Parts, file.Recipe, file.Timing = f.parts, s.recipe, topic.Timing()
+	if s.Layout == nil {
+		return file
+	}
+	file.Start, _ = s.Layout.Bounds(f.oldest, topic.Time.Zone)
+	if _, file.End = s.Layout.Bounds(f.newest, topic.Time.Zone); file.End != 0 {
+		file.SealPath, file.Hidden = s.Layout.SealPath(f.bucket), s.Job.Sink.Sealed
+	}
+	return file
 }
 
 func (b *builder) Drop() {

@@ -17,8 +17,15 @@ const probeLifetime = time.Hour
 
 // Probe implements sink.Sink.
 func (s *Sink) Probe(ctx context.Context) error {
+	if err := s.checkCommand(); err != nil {
+		return err
+	}
 	own := ledger.NewID()
-	if err := s.Store.Create(ctx, probesDir+"/"+own, strings.NewReader("Weir can write here.\n")); err != nil {
+	if err := s.Store.Create(ctx, probesDir+"/"+own+".new", strings.NewReader("Weir can write here.\n")); err != nil {
+		return err
+	}
+	// On S3 a move takes permissions of its own, whose lack must show before a commit.
+	if err := s.Store.Move(ctx, probesDir+"/"+own+".new", probesDir+"/"+own); err != nil {
 		return err
 	}
 	names, err := s.Store.List(ctx, probesDir)

@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"regexp"
 	"slices"
 	"strconv"
 
+	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/ledger"
 )
 
@@ -35,6 +37,11 @@ type markerContent struct {
 	Version int    `json:"version"`
 	Name    string `json:"job"`
 	*ledger.State
+
+	// Recent are the commits that no file of history holds, up to the State's last.
+	Recent []ledger.Commit `json:"recent"`
+
+	Unannounced []ledger.File `json:"unannounced,omitempty"`
 }
 
 // jobDir is a job's directory under each part of _weir/. The hash keeps apart
@@ -44,22 +51,42 @@ func jobDir(job string) string {
 	return fmt.Sprintf("%s-%x", unsafeInDir.ReplaceAllString(job, "_"), sum[:6])
 }
 
-func (s *Sink) markersDir() string { return markersDir + "/" + jobDir(s.Job) }
+func (s *Sink) markersDir() string { return markersDir + "/" + jobDir(s.Job.Name) }
 
-// listMarkers returns the markers in a job's directory, oldest first.
-func (s *Sink) listMarkers(ctx context.Context, dir string) ([]marker, error) {
+// listing is what a job's directory of markers holds, oldest first.
+type listing struct {
+	markers []marker
+	volumes []volume
+}
+
+func (s *Sink) listMarkers(ctx context.Context, dir string) (listing, error) {
 	names, err := s.Store.List(ctx, dir)
-	var markers []marker
+	var listed listing
 	for _, name := range names {
-		parts := markerName.FindStringSubmatch(name)
-		if parts == nil {
-			continue
-		}
-		if commit, err := strconv.ParseInt(parts[1], 10, 64); err == nil {
-			markers = append(markers, marker{dir + "/" + name, commit, parts[2], parts[3], parts[4] == "marker"})
+		if v, ok := parseVolume(dir, name); ok {
+			listed.volumes = append(listed.volumes, v)
+		} else if parts := markerName.FindStringSubmatch(name); parts != nil {
+			if commit, err := strconv.ParseInt(parts[1], 10, 64); err == nil {
+				listed.markers = append(listed.markers, marker{dir + "/" + name, commit, parts[2], parts[3], parts[4] == "marker"})
+			}
 		}
 	}
-	return markers, err
+	return listed, err
+}
+
+func (s *Sink) readMarker(ctx context.Context, m marker) (markerContent, error) {
+	content := markerContent{State: &ledger.State{}}
+	text, err := s.Store.Read(ctx, m.path)
+	if err != nil {
+		return content, err
+	}
+	if err := json.Unmarshal(text, &content); err != nil {
+		return content, halt.Errorf(halt.Mismatch, "the marker %s/%s is damaged: %w", s.Root, m.path, err)
+	}
+	if content.Version > markerVersion {
+		return content, halt.Errorf(halt.Failed, "the marker %s/%s has format version %d, and this Weir knows only up to %d", s.Root, m.path, content.Version, markerVersion).Try("upgrade Weir")
+	}
+	return content, nil
 }
 
 func newestWhole(markers []marker) (marker, bool) {
@@ -72,29 +99,53 @@ func newestWhole(markers []marker) (marker, bool) {
 }
 
 // mark writes the marker for a state, unless it is among those listed.
-func (s *Sink) mark(ctx context.Context, listed []marker, state *ledger.State) error {
-	newest, marked := newestWhole(listed)
+func (s *Sink) mark(ctx context.Context, listed listing, state *ledger.State) error {
+	newest, marked := newestWhole(listed.markers)
 	if marked && newest.commit == state.LastCommit {
 		return nil
 	}
-	content, err := json.Marshal(markerContent{markerVersion, s.Job, state})
+	content := markerContent{Version: markerVersion, Name: s.Job.Name, State: state}
+	var err error
+	if content.Recent, err = s.chronicle(ctx, listed, state); err != nil {
+		return err
+	}
+	if len(s.Job.Sink.OnSeal.Args) > 0 {
+		err := s.Ledger.View(ctx, func(tx *ledger.Tx) (err error) {
+			content.Unannounced, err = tx.Unannounced()
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	text, err := json.Marshal(content)
 	if err != nil {
 		return err
 	}
-	stem := fmt.Sprintf("%s/%020d-%s-%s.", s.markersDir(), state.LastCommit, state.ID, state.LastCommitID)
-	partial := stem + ledger.NewID() + ".partial"
-	if err := s.Store.Create(ctx, partial, bytes.NewReader(content)); err != nil {
-		return err
-	}
-	if err = s.Store.Move(ctx, partial, stem+"marker"); errors.Is(err, fs.ErrExist) {
-		err = s.Store.Remove(ctx, partial) // another worker wrote the same marker
-	}
+	err = s.writeOnce(ctx, state, s.markerStem(state)+"marker", bytes.NewReader(text))
 	if err != nil || marked {
 		return err
 	}
 	// Two ledgers that start together both find an unmarked sink. Each marks it
 	// before it looks again, so at least one sees the other before it publishes.
 	_, _, err = s.guardedState(ctx)
+	return err
+}
+
+func (s *Sink) markerStem(state *ledger.State) string {
+	return fmt.Sprintf("%s/%020d-%s-%s.", s.markersDir(), state.LastCommit, state.ID, state.LastCommitID)
+}
+
+// writeOnce makes a file appear whole among the markers, unless another worker has written the same one.
+func (s *Sink) writeOnce(ctx context.Context, state *ledger.State, name string, content io.Reader) error {
+	partial := s.markerStem(state) + ledger.NewID() + ".partial"
+	if err := s.Store.Create(ctx, partial, content); err != nil {
+		return err
+	}
+	err := s.Store.Move(ctx, partial, name)
+	if errors.Is(err, fs.ErrExist) {
+		return s.Store.Remove(ctx, partial)
+	}
 	return err
 }
 

@@ -12,20 +12,25 @@ import (
 
 // name chooses where each file will be published. A fixed name is only a
 // proposal: the commit takes it from the ledger's counter, or is refused.
-func (o *output) name(ctx context.Context, commitID string) error {
+func (o *output) name(ctx context.Context, c *ledger.Commit) error {
 	var fixed []string
+	replaced := map[string]bool{} // a redo's rows are not to be hidden where their old selves were seen
+	for _, b := range c.Buckets {
+		replaced[b.SealPath] = true
+	}
 	for i := range o.files {
 		f := &o.files[i]
-		if f.Fixed = f.bucket.File != ""; f.Fixed {
-			f.Bucket = f.bucket.Numbered(0)
-			fixed = append(fixed, f.Bucket)
-			continue
+		f.Bucket, f.Hidden = f.bucket.Name(), f.Hidden && !replaced[f.SealPath]
+		switch stem := fmt.Sprintf("part-%s-%d", c.ID, i); {
+		case f.Hidden:
+			f.Path = path.Join(piecesDir, jobDir(o.sink.Job.Name), stem+".piece")
+		case f.Kind == ledger.Rejects:
+			f.Path = path.Join(f.bucket.Dir, stem+rejectsExtension)
+		case f.bucket.File == "":
+			f.Path = path.Join(f.bucket.Dir, stem+o.extension)
+		default:
+			f.Fixed, fixed = true, append(fixed, f.Bucket)
 		}
-		extension := o.extension
-		if f.Kind == ledger.Rejects {
-			extension = rejectsExtension
-		}
-		f.Bucket, f.Path = f.bucket.Dir, path.Join(f.bucket.Dir, fmt.Sprintf("part-%s-%d%s", commitID, i, extension))
 	}
 	if len(fixed) == 0 {
 		return nil

@@ -7,39 +7,73 @@ import (
 
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/plan"
-	"github.com/weir/weir/internal/sink"
 )
 
 // Publish implements sink.Sink.
 func (s *Sink) Publish(ctx context.Context) error {
 	s.publishing.Lock()
 	defer s.publishing.Unlock()
-	markers, state, err := s.guardedState(ctx)
-	if err != nil || len(state.Unpublished) == 0 {
+	listed, state, err := s.guardedState(ctx)
+	if err != nil {
 		return err
 	}
-	if err := s.claim(ctx, markers, state); err != nil {
+	// Once there is a marker, it follows commits without files too, so that a rebuild knows of resets.
+	if newest, marked := newestWhole(listed.markers); len(state.Unpublished) == 0 && (!marked || newest.commit == state.LastCommit) {
+		return nil
+	}
+	if err := s.claim(ctx, listed, state); err != nil {
 		return err
 	}
 	for _, commit := range state.Unpublished {
-		err := s.inParallel(ctx, len(commit.Files), func(i int) error { return s.reveal(ctx, commit.Files[i]) })
-		if err == nil {
-			err = s.inParallel(ctx, len(commit.Retires), func(i int) error { return s.Store.Remove(ctx, commit.Retires[i].Path) })
-		}
-		if err != nil {
-			return s.unlessPublished(ctx, commit.Number, err)
+		if err := s.publish(ctx, commit); err != nil {
+			return s.unlessOvertaken(ctx, state, commit.Number, err)
 		}
 	}
-	if err := s.Ledger.MarkPublished(ctx, state.LastCommit); err != nil {
+	if len(state.Unpublished) > 0 {
+		if s.Enlist != nil {
+			if err := s.Enlist(ctx, state); err != nil {
+				return err
+			}
+		}
+		if err := s.Ledger.MarkPublished(ctx, state.LastCommit); err != nil {
+			return err
+		}
+	}
+	return s.prune(ctx, listed.markers, state.LastCommit)
+}
+
+// publish deletes before it reveals, so that no reader sees a row twice, and seals last.
+func (s *Sink) publish(ctx context.Context, c ledger.Commit) error {
+	err := s.inParallel(ctx, len(c.Retires), func(i int) error {
+		if f := c.Retires[i]; f.Kind != ledger.Seal && (s.Enlist == nil || !f.HoldsRows()) {
+			return s.Store.Remove(ctx, f.Path)
+		}
+		return nil
+	})
+	if err != nil {
 		return err
 	}
-	return s.prune(ctx, markers, state.LastCommit)
+	if err := s.inParallel(ctx, len(c.Files), func(i int) error { return s.reveal(ctx, c.Files[i]) }); err != nil {
+		return err
+	}
+	return s.inParallel(ctx, len(c.Files), func(i int) error { return s.revealSeal(ctx, c.Files[i]) })
+}
+
+// revealSeal puts a seal in the place of its last revision. A slow worker cannot
+// put an older one back, since each leaves staging before the next is moved.
+func (s *Sink) revealSeal(ctx context.Context, f ledger.File) error {
+	if f.Kind != ledger.Seal {
+		return nil
+	}
+	if err := s.Store.Replace(ctx, f.Staged, f.Path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // reveal moves a staged file to its name, unless an earlier try or another worker has.
 func (s *Sink) reveal(ctx context.Context, f ledger.File) error {
-	if f.Staged == "" { // it only counts an aggregate's records
+	if f.Staged == "" || f.Kind == ledger.Seal { // the first only counts an aggregate's records
 		return nil
 	}
 	err := s.Store.Move(ctx, f.Staged, f.Path)
@@ -50,6 +84,9 @@ func (s *Sink) reveal(ctx context.Context, f ledger.File) error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	if !f.Live() { // it may be gone from its name too
+		return nil
+	}
 	size, err := s.Store.Size(ctx, f.Path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && size != f.Size {
 		return halt.Errorf(halt.Mismatch, "a committed file of %d bytes is neither at %s/%s nor, whole, at %s", f.Size, s.Root, f.Staged, f.Path).
@@ -58,9 +95,9 @@ func (s *Sink) reveal(ctx context.Context, f ledger.File) error {
 	return err
 }
 
-// unlessPublished keeps a halt only if the commit is still unpublished. Otherwise
-// this worker was slow, and the files' owner has done with them as they liked.
-func (s *Sink) unlessPublished(ctx context.Context, number int64, cause error) error {
+// unlessOvertaken keeps a halt only if the ledger has stood still. Otherwise this worker was
+// slow, and a merge, a redo or the files' owner may have done with them as they liked.
+func (s *Sink) unlessOvertaken(ctx context.Context, seen *ledger.State, number int64, cause error) error {
 	if !halt.Is(cause) {
 		return cause
 	}
@@ -68,13 +105,10 @@ func (s *Sink) unlessPublished(ctx context.Context, number int64, cause error) e
 	if err != nil {
 		return err
 	}
-	if !state.Published(number) {
+	if !state.Published(number) && state.Revision == seen.Revision {
 		return cause
 	}
 	return errOvertaken
 }
 
 var errOvertaken = errors.New("another worker published the commit first")
-
-// Advance implements sink.Sink. No file depends on the watermark.
-func (s *Sink) Advance(context.Context, plan.Watermarks, sink.Lander) error { return nil }

@@ -24,10 +24,11 @@ type rejectsFiles struct {
 type rejectsFile struct {
 	extents    []spool.Extent
 	rows, size int64
+	parts      ledger.Parts
 }
 
-func (fs *rejectsFiles) append(s *spool.Spool, p record.Partition, rejects []record.Reject) error {
-	for _, reject := range rejects {
+func (fs *rejectsFiles) append(s *spool.Spool, p record.Partition, o *record.Outcomes) error {
+	for _, reject := range o.Rejects {
 		text, err := json.Marshal(sink.Store(p, reject))
 		if err != nil {
 			return err
@@ -40,6 +41,7 @@ func (fs *rejectsFiles) append(s *spool.Spool, p record.Partition, rejects []rec
 			return err
 		}
 		f.rows++
+		f.parts = f.parts.With(ledger.Part{Cursor: o.Cursor, Span: record.Span{First: reject.Record.Offset, Next: reject.Record.Offset + 1}, Rows: 1})
 		f.size += int64(len(text)) + 1
 		fs.size += int64(len(text)) + 1
 	}

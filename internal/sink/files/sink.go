@@ -6,13 +6,15 @@ import (
 	"context"
 	"log/slog"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/internal/bucket"
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -20,23 +22,34 @@ const (
 	stagingDir = "_weir/staging"
 	markersDir = "_weir/markers"
 	probesDir  = "_weir/probes"
+	piecesDir  = "_weir/pieces"
 	rejectsDir = "_rejected"
 
 	// maxTransfers caps a sink's calls to its store at any moment, and so its open files.
 	maxTransfers = 8
 )
 
+// Router sorts one topic's rows into buckets. Its result is valid until its next call.
+type Router interface {
+	Route(rows *record.Rows) []bucket.Group
+}
+
 // Config is what a Sink is made of.
 type Config struct {
-	Job       string
+	Job       *job.Job
 	Root      string // the store's URL, for messages
 	Store     store.Store
 	Ledger    ledger.Ledger
-	Layout    *bucket.Layout
-	Zone      func(topic string) *time.Location
+	Layout    *bucket.Layout // nil if buckets are never sealed
+	NewRouter func(topic string) Router
 	NewWriter func() format.Writer
+	Codec     format.Codec
 	SpoolDir  string
 	Log       *slog.Logger
+
+	// Enlist, unless it is nil, adds the unpublished commits' files to a table once they have their
+	// names. It may be called again for the same commits. Retired files of rows are then the table's to delete.
+	Enlist func(context.Context, *ledger.State) error
 }
 
 // Sink implements sink.Sink.
@@ -45,11 +58,14 @@ type Sink struct {
 	transfers  chan struct{}
 	publishing sync.Mutex        // saves lanes from doing the same work; safety does not need it
 	claimed    map[string]string // the topics that no other job was found to have; under publishing
+	recipe     string
+	announcer  announcer
+	reswept    atomic.Int64 // when retired files were last deleted again, in Unix seconds
 }
 
 // New returns a sink. It does not connect.
 func New(config Config) *Sink {
-	return &Sink{Config: config, transfers: make(chan struct{}, maxTransfers)}
+	return &Sink{Config: config, recipe: config.Job.Recipe(), transfers: make(chan struct{}, maxTransfers)}
 }
 
 // inParallel calls do for each index below n, within the cap on transfers, until one fails.

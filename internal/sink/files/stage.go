@@ -30,9 +30,6 @@ type builtFile struct {
 }
 
 func (o *output) add(f ledger.File, b bucket.Bucket, extents []spool.Extent) {
-	for _, extent := range extents {
-		f.Size += extent.Length
-	}
 	o.files = append(o.files, builtFile{f, b, extents})
 }
 
@@ -41,7 +38,7 @@ func (o *output) Stage(ctx context.Context, c *ledger.Commit) error {
 	if err != nil {
 		return err
 	}
-	if err := o.name(ctx, c.ID); err != nil {
+	if err := o.name(ctx, c); err != nil {
 		return err
 	}
 	for _, f := range o.files {
@@ -50,18 +47,47 @@ func (o *output) Stage(ctx context.Context, c *ledger.Commit) error {
 	return nil
 }
 
-// upload takes a new name for each attempt: a failed one may still hold its file open.
 func (o *output) upload(ctx context.Context, f *builtFile, claim ledger.Claim) error {
 	if f.Staged != "" {
 		return nil
 	}
-	name := o.sink.stagingDir() + "/" + stagedName(claim)
-	sum := crc32.New(castagnoli)
-	if err := o.sink.Store.Create(ctx, name, io.TeeReader(o.spool.Reader(f.extents), sum)); err != nil {
+	return o.sink.stage(ctx, &f.File, claim, o.spool.Reader(f.extents))
+}
+
+// stage uploads a file, and notes its staged name, size and checksum. It takes
+// a new name for each attempt: a failed one may still hold its file open.
+func (s *Sink) stage(ctx context.Context, f *ledger.File, claim ledger.Claim, content io.Reader) error {
+	name, sum := s.stagingDir()+"/"+stagedName(claim), new(checksum)
+	if err := s.Store.Create(ctx, name, io.TeeReader(content, sum)); err != nil {
 		return err
 	}
-	f.Staged, f.CRC32C = name, sum.Sum32()
+	f.Staged, f.Size, f.CRC32C = name, sum.size, sum.crc
 	return nil
+}
+
+// pipe gives read what write writes, and returns once both have.
+func pipe(read func(io.Reader) error, write func(io.Writer) error) error {
+	r, w := io.Pipe()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		w.CloseWithError(write(w))
+	}()
+	err := read(r)
+	r.CloseWithError(err)
+	<-done
+	return err
+}
+
+// checksum measures what is written to it.
+type checksum struct {
+	size int64
+	crc  uint32
+}
+
+func (c *checksum) Write(data []byte) (int, error) {
+	c.size, c.crc = c.size+int64(len(data)), crc32.Update(c.crc, castagnoli, data)
+	return len(data), nil
 }
 
 func (o *output) Close(bool) error {
@@ -69,7 +95,7 @@ func (o *output) Close(bool) error {
 	return nil
 }
 
-func (s *Sink) stagingDir() string { return stagingDir + "/" + jobDir(s.Job) }
+func (s *Sink) stagingDir() string { return stagingDir + "/" + jobDir(s.Job.Name) }
 
 func stagedName(c ledger.Claim) string {
 	return fmt.Sprintf("%d-%d-%s.staged", c.Cursor, c.Version, ledger.NewID())

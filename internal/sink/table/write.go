@@ -145,7 +145,7 @@ func (w *writer) tooSlow() error {
 		until[c.origin()] = c.offset + 1
 	}
 	w.sink.slowRows.Store(int64(len(half)))
-	return &sink.Redo{Cause: fmt.Sprintf("the table took %s for %d rows, so batches will be smaller", time.Since(w.began).Round(time.Second), len(w.written)), Until: until}
+	return &sink.Reread{Cause: fmt.Sprintf("the table took %s for %d rows, so batches will be smaller", time.Since(w.began).Round(time.Second), len(w.written)), Until: until}
 }
 
 // advancePositions returns the changes that are newer than what the table has had.
@@ -220,7 +220,7 @@ func (w *writer) verdict() error {
 	if len(w.refused) < maxRefusals {
 		until = nil
 	}
-	return &sink.Redo{Cause: fmt.Sprintf("the database refused %d of its rows", len(reasons)), Until: until, Veto: func(p record.Partition, o *record.Outcomes) {
+	return &sink.Reread{Cause: fmt.Sprintf("the database refused %d of its rows", len(reasons)), Until: until, Veto: func(p record.Partition, o *record.Outcomes) {
 		for i, r := range o.Rows.Records {
 			if reason, refused := reasons[origin{p, r.Offset}]; refused && o.Stands(i) {
 				o.Reject(i, reason)
