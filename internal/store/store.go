@@ -4,6 +4,7 @@ package store
 import (
 	"context"
 	"io"
+	"time"
 )
 
 // Store holds files under one root. Names are slash-separated, relative to the
@@ -33,6 +34,9 @@ type Store interface {
 
 	// Size returns a file's length, or fs.ErrNotExist.
 	Size(ctx context.Context, name string) (int64, error)
+
+	// Written returns when a file was written, by the store's clock and to the second at least, or fs.ErrNotExist.
+	Written(ctx context.Context, name string) (time.Time, error)
 
 	// List returns the names of the files and directories directly in dir,
 	// sorted and without dir. A directory that does not exist is empty.

@@ -102,6 +102,10 @@ func (s hookedStore) Size(ctx context.Context, name string) (int64, error) {
 	return returning(s.hook, "Size "+name, func() (int64, error) { return s.inner.Size(ctx, name) })
 }
 
+func (s hookedStore) Written(ctx context.Context, name string) (time.Time, error) {
+	return returning(s.hook, "Written "+name, func() (time.Time, error) { return s.inner.Written(ctx, name) })
+}
+
 func (s hookedStore) List(ctx context.Context, dir string) ([]string, error) {
 	return returning(s.hook, "List "+dir, func() ([]string, error) { return s.inner.List(ctx, dir) })
 }

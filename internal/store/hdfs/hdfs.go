@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/weir/weir/internal/halt"
 )
@@ -89,6 +90,18 @@ func (s *Store) Size(ctx context.Context, name string) (size int64, err error) {
 		return err
 	})
 	return size, err
+}
+
+// Written implements store.Store.
+func (s *Store) Written(ctx context.Context, name string) (at time.Time, err error) {
+	err = s.do(ctx, "stat", name, func(c *session, file string) error {
+		info, err := c.client.Stat(file)
+		if err == nil {
+			at = info.ModTime()
+		}
+		return err
+	})
+	return at, err
 }
 
 // List implements store.Store.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/weir/weir/internal/halt"
 )
@@ -95,6 +96,19 @@ func (s *Store) Size(ctx context.Context, name string) (int64, error) {
 		return 0, explain(err)
 	}
 	return info.Size(), nil
+}
+
+// Written implements store.Store.
+func (s *Store) Written(ctx context.Context, name string) (time.Time, error) {
+	path, err := s.locate(ctx, name)
+	if err != nil {
+		return time.Time{}, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}, explain(err)
+	}
+	return info.ModTime(), nil
 }
 
 // List implements store.Store.

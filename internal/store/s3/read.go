@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -20,6 +21,7 @@ type object struct {
 	key, etag string
 	id        string // empty unless Weir wrote it
 	size      int64
+	written   time.Time
 }
 
 // identity is the id that a copy of o carries.
@@ -33,7 +35,7 @@ func (s *Store) head(ctx context.Context, key string) (object, error) {
 	if reply.ETag == nil {
 		return object{}, errNotS3
 	}
-	return object{key, *reply.ETag, reply.Metadata[idField], aws.ToInt64(reply.ContentLength)}, nil
+	return object{key, *reply.ETag, reply.Metadata[idField], aws.ToInt64(reply.ContentLength), aws.ToTime(reply.LastModified)}, nil
 }
 
 // stat is head with a reason for a refusal. A reply to HEAD has no body, so

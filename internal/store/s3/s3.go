@@ -118,6 +118,16 @@ func (s *Store) Size(ctx context.Context, name string) (size int64, err error) {
 	return size, err
 }
 
+// Written implements store.Store.
+func (s *Store) Written(ctx context.Context, name string) (at time.Time, err error) {
+	err = s.do(ctx, "stat", name, func(key string) error {
+		found, err := s.stat(ctx, key)
+		at = found.written
+		return err
+	})
+	return at, err
+}
+
 // List implements store.Store.
 func (s *Store) List(ctx context.Context, dir string) (names []string, err error) {
 	err = s.do(ctx, "list", dir, func(key string) error {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"github.com/weir/weir/internal/halt"
 )
@@ -22,6 +23,7 @@ var cases = []struct {
 }{
 	{"Empty", func(t *testing.T, open func() subject) { Probe(t, open()) }},
 	{"RoundTrip", roundTrip},
+	{"Written", written},
 	{"CreateIsExclusive", createIsExclusive},
 	{"Move", move},
 	{"MoveKeepsTarget", moveKeepsTarget},
@@ -36,6 +38,17 @@ var cases = []struct {
 	{"AbandonedWrite", abandonedWrite},
 	{"EndedContext", endedContext},
 	{"ContextEndsMidFile", contextEndsMidFile},
+}
+
+func written(t *testing.T, open func() subject) {
+	s, before := open(), time.Now().Add(-2*time.Second)
+	_, err := s.Written(t.Context(), "a/b")
+	want(t, "Written", err, fs.ErrNotExist)
+	s.put("a/b", "x")
+	at, err := s.Written(t.Context(), "a/b")
+	if err != nil || at.Before(before) || at.After(time.Now()) {
+		t.Errorf("a new file was written at %v (%v)", at, err)
+	}
 }
 
 func roundTrip(_ *testing.T, open func() subject) {
