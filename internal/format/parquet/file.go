@@ -23,7 +23,8 @@ type file struct {
 	writer *writer
 	spool  *spool.Spool
 	schema record.Schema
-	err    error // why Parquet cannot hold the schema
+	err    error             // why Parquet cannot hold the schema
+	label  func(*schemaTree) // nil, or what changes the footer
 
 	// The open row group.
 	columns []column // the schema's scalars, depth first
@@ -120,7 +121,7 @@ func (f *file) Finish() ([]spool.Extent, error) {
 	if err := f.endGroup(); err != nil {
 		return nil, err
 	}
-	footer, err := encodeFooter(f.schema, f.groups)
+	footer, err := encodeFooter(f.schema, f.label, f.groups)
 	if err != nil {
 		return nil, err
 	}

@@ -19,13 +19,16 @@ const (
 )
 
 // encodeFooter returns all that follows the last row group.
-func encodeFooter(schema record.Schema, groups []meta.RowGroup) ([]byte, error) {
+func encodeFooter(schema record.Schema, label func(*schemaTree), groups []meta.RowGroup) ([]byte, error) {
 	tree := schemaTree{elements: []meta.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(schema)))}}}
 	for _, field := range schema {
 		tree.add(nil, field.Name, field.Type, meta.Optional)
 	}
+	if label != nil {
+		label(&tree)
+	}
 	footer := meta.FileMetaData{
-		Version: 1, Schema: tree.elements, RowGroups: groups, CreatedBy: createdBy,
+		Version: 1, Schema: tree.elements, RowGroups: groups, CreatedBy: createdBy, KeyValueMetadata: tree.notes,
 		ColumnOrders: slices.Repeat([]meta.ColumnOrder{{Value: &meta.TypeDefinedOrder{}}}, len(tree.paths)),
 	}
 	for _, group := range groups {
@@ -42,6 +45,7 @@ func encodeFooter(schema record.Schema, groups []meta.RowGroup) ([]byte, error) 
 type schemaTree struct {
 	elements []meta.SchemaElement
 	paths    [][]string // of the leaves
+	notes    []meta.KeyValue
 }
 
 func (s *schemaTree) add(parent []string, name string, t record.Type, repetition meta.FieldRepetitionType) {
