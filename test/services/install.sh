@@ -65,16 +65,16 @@ from_debian() {
   rm -rf "$1/apt"
 }
 
-# from_maven DIR GROUP:ARTIFACT:VERSION... puts those jars, and all that they need, in DIR/jars.
+# from_maven DIR GROUP:ARTIFACT:VERSION[:CLASSIFIER]... puts those jars, and all that they need, in DIR/jars.
 from_maven() {
   need mvn
-  local dependency='<dependency><groupId>\1</groupId><artifactId>\2</artifactId><version>\3</version></dependency>'
+  local dependency='<dependency><groupId>\1</groupId><artifactId>\2</artifactId><version>\3</version><classifier>\4</classifier></dependency>'
   mkdir "$1"
   cat >"$1/pom.xml" <<XML
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>weir</groupId><artifactId>${1##*/}</artifactId><version>0</version>
-  <dependencies>$(printf '%s\n' "${@:2}" | sed -E "s|(.*):(.*):(.*)|$dependency|")</dependencies>
+  <dependencies>$(printf '%s\n' "${@:2}" | sed -E "s|([^:]*):([^:]*):([^:]*):?(.*)|$dependency|")</dependencies>
 </project>
 XML
   mvn --batch-mode --quiet --file "$1/pom.xml" -DincludeScope=runtime -DoutputDirectory=jars dependency:copy-dependencies
