@@ -65,6 +65,7 @@ func killedFiftyTimes(r *rig) {
 		r.Fatal("no kill came in the middle of a commit")
 	}
 	r.Logf("%d of %d kills left files in staging", interrupted, kills)
+	r.set("commit.bytes", "100KB") // the backlog need not take hundreds of commits
 	requireRounds(r, kills)
 }
 

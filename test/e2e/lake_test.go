@@ -20,6 +20,9 @@ import (
 // Weir's private files are only listed.
 func (r *rig) files(wanted func(name string) bool) map[string][]byte {
 	r.Helper()
+	if strings.HasPrefix(r.sink, "s3://") {
+		return r.objects(wanted)
+	}
 	root, walk, read := r.sink, filepath.Walk, os.ReadFile
 	if u, _ := url.Parse(r.sink); u.Scheme == "hdfs" {
 		me, err := user.Current()
@@ -46,7 +49,7 @@ func (r *rig) files(wanted func(name string) bool) map[string][]byte {
 
 // visible returns the files that Hive or Spark would read.
 func (r *rig) visible() map[string][]byte {
-	return r.files(func(name string) bool { return !strings.HasPrefix(name, "_") })
+	return r.files(func(name string) bool { return !strings.Contains("/"+name, "/_") })
 }
 
 func (r *rig) visibleNames() []string { return slices.Sorted(maps.Keys(r.visible())) }
