@@ -80,6 +80,7 @@ func impatient(base *awshttp.BuildableClient, patience time.Duration) *http.Clie
 	// HTTP/2 would share a connection, and one request's traffic would hide another's silence.
 	transport.Protocols = new(http.Protocols)
 	transport.Protocols.SetHTTP1(true)
+	transport.TLSClientConfig.NextProtos = nil // the copy still offers HTTP/2
 	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 

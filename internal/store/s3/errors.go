@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -107,6 +108,9 @@ func (s *Store) nextStep(err error) string {
 		return "restore the object from its archive storage class"
 	case "NotImplemented":
 		return "use a server that has conditional writes, multipart copy and the sink.s3.encryption that the job asks for"
+	}
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return "set AWS_CA_BUNDLE to the certificate of the server's authority"
 	}
 	if errors.Is(err, errNotDirectory) {
 		return "move that file, or change sink.url"

@@ -2,6 +2,8 @@ package s3
 
 import (
 	"context"
+	"crypto/tls"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -196,6 +198,24 @@ func TestAddressing(t *testing.T) {
 		if check(s.Remove(t.Context(), "a")); asked.Load() != want {
 			t.Errorf("with addressing %q: asked for %s, want %s", addressing, asked.Load(), want)
 		}
+	}
+}
+
+func TestPrivateAuthority(t *testing.T) {
+	server := httptest.NewUnstartedServer(refuse(404, "NoSuchKey"))
+	server.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	defer server.Close()
+	remove := func() error {
+		return openAt(t, "s3://lake", job.S3{Endpoint: server.URL}, testLimits).Remove(t.Context(), "a")
+	}
+	wantError(t, remove(), true, "AWS_CA_BUNDLE")
+	bundle := filepath.Join(t.TempDir(), "ca.pem")
+	check(os.WriteFile(bundle, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	t.Setenv("AWS_CA_BUNDLE", bundle)
+	if err := remove(); err != nil {
+		t.Error(err)
 	}
 }
 
