@@ -40,6 +40,6 @@ func describeApplied(w io.Writer, a app.Applied) {
 	case a.Executed:
 		fmt.Fprintln(w, "\nThe change is recorded.")
 	default:
-		fmt.Fprintln(w, "\nThis is a preview. To make the change, add --execute.")
+		fmt.Fprintln(w, previewNotice)
 	}
 }

@@ -89,9 +89,14 @@ type positionFlag struct {
 }
 
 func newPositionFlag(cmd *cobra.Command, name, usage string) *positionFlag {
+	f := newTimeFlag(cmd, name, usage)
+	suggest(cmd, name, "earliest", "latest")
+	return f
+}
+
+func newTimeFlag(cmd *cobra.Command, name, usage string) *positionFlag {
 	f := &positionFlag{cmd: cmd, name: name}
 	cmd.Flags().StringVar(&f.text, name, "", usage)
-	suggest(cmd, name, "earliest", "latest")
 	return f
 }
 
@@ -103,6 +108,23 @@ func (f *positionFlag) read(zone *time.Location, now time.Time) (*job.Position, 
 	position, err := parseFlag(f.name, f.text, func(text string) (job.Position, error) { return job.ParsePosition(text, zone, now) })
 	return &position, err
 }
+
+// instant reads a flag that must be given, and must be a time.
+func (f *positionFlag) instant(zone *time.Location, now time.Time) (time.Time, error) {
+	const fix = "write a time such as 2026-12-01T10:00:00Z, 2026-12-01 or -30d"
+	position, err := f.read(zone, now)
+	switch {
+	case err != nil:
+		return time.Time{}, err
+	case position == nil:
+		return time.Time{}, halt.Errorf(halt.Usage, "--%s is needed", f.name).Try(fix)
+	case position.Kind != job.AtTime:
+		return time.Time{}, halt.Errorf(halt.Usage, "--%s must be an event time here, since buckets go by those", f.name).Try(fix)
+	}
+	return position.Time, nil
+}
+
+const previewNotice = "\nThis is a preview. To make the change, add --execute."
 
 const positionHelp = `
 A POSITION is earliest, latest, an offset, a time (2026-12-01T10:00:00Z,

@@ -123,6 +123,9 @@ func describeRun(w io.Writer, s runSummary) {
 		fmt.Fprintf(w, "Wrote %s (%s) in %s and %.1f s: %s a second.\n", count(s.Files, "file"), size(s.Bytes),
 			count(s.Commits, "commit"), s.Seconds, count(int64(float64(s.Read)/s.Seconds), "record"))
 	}
+	if s.Seals > 0 {
+		fmt.Fprintf(w, "Wrote %s, with %s.\n", count(s.Seals, "seal"), count(s.Late, "late row"))
+	}
 	if s.Rejected > 0 {
 		fmt.Fprintln(w, "The rejected records are kept, each with its reason: see weir rejects list.")
 	}

@@ -41,6 +41,7 @@ func describeStatus(w io.Writer, s app.Status) {
 	for _, mark := range s.Watermarks {
 		fmt.Fprintf(w, "Watermark of %s: %s.\n", mark.Topic, describeWatermark(mark))
 	}
+	describeSeals(w, s.Seals)
 	for _, u := range s.Unfinished {
 		taker := "a run with --to, or with a --from at or below it,"
 		if u.Followed {
@@ -53,6 +54,21 @@ func describeStatus(w io.Writer, s app.Status) {
 	}
 	if s.Unpublished > 0 {
 		fmt.Fprintf(w, "Not yet visible: the files of %s; any run publishes them.\n", count(int64(s.Unpublished), "commit"))
+	}
+}
+
+func describeSeals(w io.Writer, s app.Seals) {
+	if s.OldestUnsealed != nil {
+		fmt.Fprintf(w, "Awaiting a seal: %s, the oldest from %s.\n", count(int64(s.Unsealed), "bucket"), s.OldestUnsealed.Format(time.RFC3339))
+	}
+	if s.HiddenPieces > 0 {
+		fmt.Fprintf(w, "Hidden until then: %s.\n", count(s.HiddenPieces, "piece"))
+	}
+	if s.Late > 0 {
+		fmt.Fprintf(w, "Late: %s landed after a seal, and revised it.\n", count(s.Late, "row"))
+	}
+	if s.Unannounced > 0 {
+		fmt.Fprintf(w, "on_seal has yet to succeed for %s; any run calls it.\n", count(int64(s.Unannounced), "seal"))
 	}
 }
 

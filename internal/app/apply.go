@@ -38,6 +38,9 @@ func (a *App) Apply(ctx context.Context, note string, execute bool) (result Appl
 	if err != nil || len(result.Changes) == 0 {
 		return result, err
 	}
+	if err := a.Ledger.View(ctx, func(tx *ledger.Tx) error { return refuseHidden(tx, result.Alteration) }); err != nil {
+		return result, err
+	}
 	if err := a.admitChange(ctx, before, result.Alteration, refusal); err != nil || !execute {
 		return result, err
 	}
@@ -84,7 +87,25 @@ func (l afresh) State(ctx context.Context) (*ledger.State, error) {
 	return s, err
 }
 
+// refuseHidden halts if pieces await a merge that the new settings could not make.
+func refuseHidden(tx *ledger.Tx, change plan.Alteration) error {
+	if !change.NewSink && !slices.ContainsFunc(change.Changes, func(c plan.Change) bool {
+		return slices.Contains([]string{"sink.path", "sink.file", "sink.format"}, c.Key)
+	}) {
+		return nil
+	}
+	unsealed, err := tx.Unsealed()
+	if slices.ContainsFunc(unsealed, func(u ledger.Unsealed) bool { return u.Pieces > 0 }) {
+		return halt.Errorf(halt.Mismatch, "changing the sink is unsafe: some committed rows are still hidden, until their buckets are sealed").
+			Try("stop the job's workers, and run it once with the old settings and --to latest")
+	}
+	return err
+}
+
 func alter(tx *ledger.Tx, now ledger.Fingerprint, change plan.Alteration) error {
+	if err := refuseHidden(tx, change); err != nil {
+		return err
+	}
 	if tx.Job.Fingerprint = now; change.NewSink {
 		tx.Job.SinkCommit, tx.Job.SinkFiles = tx.Job.LastCommit, 0
 	}

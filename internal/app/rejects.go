@@ -121,12 +121,17 @@ func (a *App) Replay(ctx context.Context, o RunOptions) (record.Counts, error) {
 		}
 	}
 	config := a.engineConfig(o)
-	config.NewDecoder = func() engine.Decoder {
+	config.NewDecoder = a.lenientDecoders(schemas)
+	return engine.New(config).Replay(ctx, o.DryRun)
+}
+
+// lenientDecoders reject a bad record whatever on_bad_record says, for records that the job has already passed.
+func (a *App) lenientDecoders(schemas decode.Catalog) func() engine.Decoder {
+	return func() engine.Decoder {
 		decoder := a.decoder(schemas)
 		decoder.Lenient = true
 		return decoder
 	}
-	return engine.New(config).Replay(ctx, o.DryRun)
 }
 
 // startedState returns the state of a job that has run, and whose sink matches its ledger.

@@ -26,8 +26,31 @@ type Status struct {
 	Commits     int64      `json:"commits"`
 	LastCommit  *time.Time `json:"last_commit_at"`
 	Unpublished int        `json:"unpublished_commits"`
+	Seals
 
 	topics map[string]string
+}
+
+// Seals is how far a job's buckets are sealed.
+type Seals struct {
+	Unsealed       int        `json:"unsealed_buckets"`
+	OldestUnsealed *time.Time `json:"oldest_unsealed"` // its start
+	HiddenPieces   int64      `json:"hidden_pieces"`
+	Unannounced    int        `json:"unannounced_seals"` // on_seal has yet to succeed for them
+	Late           int64      `json:"late"`
+}
+
+func (s *Seals) read(tx *ledger.Tx) error {
+	unsealed, err := tx.Unsealed()
+	if err != nil {
+		return err
+	}
+	unannounced, err := tx.Unannounced()
+	*s = Seals{Unsealed: len(unsealed), Unannounced: len(unannounced), Late: tx.Job.Late}
+	for _, u := range slices.Backward(unsealed) {
+		s.OldestUnsealed, s.HiddenPieces = timeOrNil(u.Start), s.HiddenPieces+u.Pieces
+	}
+	return err
 }
 
 // PartitionStatus is how far a job has got in one partition.
@@ -94,6 +117,9 @@ func (a *App) Status(ctx context.Context) (Status, error) {
 	status := Status{
 		Job: a.Job.Name, Counts: state.Totals, Commits: state.LastCommit, Unpublished: len(state.Unpublished),
 		topics: plan.Topics(v.logs),
+	}
+	if err := a.Ledger.View(ctx, status.read); err != nil {
+		return Status{}, err
 	}
 	if len(last) > 0 {
 		status.LastCommit = &last[0].At

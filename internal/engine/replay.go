@@ -33,8 +33,9 @@ type replay struct {
 
 // Replay lands the rejects that the job now accepts, or if dry only counts them.
 // The result's Rejected is how many are left.
-func (e *Engine) Replay(ctx context.Context, dry bool) (record.Counts, error) {
-	r := &replay{Engine: e, dry: dry, decoder: e.NewDecoder(), builder: e.Sink.NewBuilder(e.LaneMemory / buildShare), trial: e.Sink.NewBuilder(e.LaneMemory / buildShare)}
+func (e *Engine) Replay(ctx context.Context, dry bool, vetoes ...sink.Veto) (record.Counts, error) {
+	before := e.Progress().Counts
+	r := &replay{Engine: e, dry: dry, vetoes: vetoes, decoder: e.NewDecoder(), builder: e.Sink.NewBuilder(e.LaneMemory / buildShare), trial: e.Sink.NewBuilder(e.LaneMemory / buildShare)}
 	defer r.builder.Drop()
 	defer r.trial.Drop()
 	err := retry.Forever(ctx, e.Log, "ledger, sink or registry", func() error {
@@ -53,7 +54,7 @@ func (e *Engine) Replay(ctx context.Context, dry bool) (record.Counts, error) {
 	}
 	if !dry {
 		committed := e.Progress().Counts
-		r.result.Landed, r.result.Dropped = committed.Landed, committed.Dropped
+		r.result.Landed, r.result.Dropped = committed.Landed-before.Landed, committed.Dropped-before.Dropped
 	}
 	return r.result, err
 }

@@ -55,3 +55,32 @@ func (t Topic) Timing() string {
 }
 
 func digest(text string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(text))) }
+
+// TimesOnly returns a job that reads nothing of a record but its event time, and so rejects far fewer.
+func (j *Job) TimesOnly() *Job {
+	bare := *j
+	bare.Default, bare.Topics = j.Default.timesOnly(), map[string]Topic{}
+	for name, t := range j.Topics {
+		bare.Topics[name] = t.timesOnly()
+	}
+	return &bare
+}
+
+func (t Topic) timesOnly() Topic {
+	bare := Topic{Format: t.Format, Time: t.Time}
+	f := &bare.Format
+	f.Columns, f.Metadata, f.Infer, f.NewFields = nil, nil, false, ""
+	if t.Time.From != FieldClock {
+		bare.Format = Format{Value: Bytes, Key: Bytes}
+		return bare
+	}
+	for _, c := range t.Format.Columns {
+		if slices.Equal(c.From, t.Time.Field) {
+			f.Columns = append(f.Columns, c)
+		} else if f.Value.Delimited() { // it only holds its place
+			c.Type = record.Type{Kind: record.String}
+			f.Columns = append(f.Columns, c)
+		}
+	}
+	return bare
+}

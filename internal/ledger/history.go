@@ -29,6 +29,19 @@ func Between(ctx context.Context, l Ledger, first, last int64) iter.Seq2[[]Commi
 	}
 }
 
+// EachCommit passes on a job's commits up to the given one.
+func EachCommit(ctx context.Context, l Ledger, last int64, each func(*Commit)) error {
+	for commits, err := range History(ctx, l, last) {
+		if err != nil {
+			return err
+		}
+		for i := range commits {
+			each(&commits[i])
+		}
+	}
+	return nil
+}
+
 // EachRejectsFile passes on every visible file of rejects that no replay has replaced, with its commit.
 func EachRejectsFile(ctx context.Context, l Ledger, state *State, each func(*Commit, File) error) error {
 	for commits, err := range History(ctx, l, state.LastCommit) {

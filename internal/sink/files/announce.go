@@ -15,6 +15,7 @@ import (
 
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/plan"
 )
 
 const (
@@ -117,8 +118,8 @@ func (s *Sink) environment(seal ledger.File) []string {
 		"WEIR_JOB=" + s.Job.Name,
 		"WEIR_TOPIC=" + seal.Topic,
 		"WEIR_BUCKET=" + seal.Bucket,
-		"WEIR_BUCKET_START=" + stamp(seal.Start),
-		"WEIR_BUCKET_END=" + stamp(seal.End),
+		"WEIR_BUCKET_START=" + plan.Stamp(seal.Start),
+		"WEIR_BUCKET_END=" + plan.Stamp(seal.End),
 		"WEIR_DIR=" + strings.TrimSuffix(root+"/"+path.Dir(seal.Path), "/."),
 		"WEIR_SEAL=" + root + "/" + seal.Path,
 		fmt.Sprint("WEIR_REVISION=", seal.Number),
@@ -126,8 +127,6 @@ func (s *Sink) environment(seal ledger.File) []string {
 		fmt.Sprint("WEIR_LATE_ROWS=", seal.Late),
 	}
 }
-
-func stamp(micros int64) string { return utc(micros).Format(time.RFC3339Nano) }
 
 // checkCommand halts if on_seal could not be started.
 func (s *Sink) checkCommand() error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/spool"
 )
 
@@ -99,7 +100,7 @@ func (s *Sink) fetchPiece(ctx context.Context, piece ledger.File, scratch *spool
 
 func (s *Sink) spoiled(piece ledger.File, how string) error {
 	return halt.Errorf(halt.Mismatch, "%s/%s %s, and holds %d records of %s", s.Root, piece.Path, how, piece.Rows, piece.Bucket).
-		Try("put it back, or land the bucket again: weir redo JOB --from %s --to %s", stamp(piece.Start), stamp(piece.End))
+		Try("put it back, or land the bucket again: weir redo JOB --from %s --to %s", plan.Stamp(piece.Start), plan.Stamp(piece.End))
 }
 
 // Union describes a file that holds the rows of others, which share a bucket. It has no names or bytes yet.
