@@ -6,14 +6,19 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/internal/app"
+	"github.com/weir/weir/internal/job"
 )
 
 type checkReport struct {
-	OK     bool        `json:"ok"`
-	Checks []app.Check `json:"checks"`
+	OK       bool          `json:"ok"`
+	Checks   []app.Check   `json:"checks"`
+	Estimate *app.Estimate `json:"estimate,omitzero"`
+
+	compacts bool
 }
 
 func newCheck(c *console) *cobra.Command {
@@ -21,11 +26,21 @@ func newCheck(c *console) *cobra.Command {
 		Use:   "check [JOB]",
 		Short: "Validate a job, then reach its source, ledger and sink",
 		Long: `Validate a job, then list its partitions, open its ledger, write and delete a small
-file in its sink, and see that the three fit each other. Nothing is landed.`,
+file in its sink, and see that the three fit each other. For files and Iceberg, estimate
+how many files a day it would make. Nothing is landed.`,
 		Example: "  weir check orders.yaml",
 	}, func(ctx context.Context, a *app.App) error {
 		checks, err := a.Check(ctx)
-		return errors.Join(err, report(c, checkReport{err == nil, checks}, describeCheck))
+		result := checkReport{OK: err == nil, Checks: checks, compacts: a.Job.Sink.Kind == job.Iceberg}
+		if result.OK && a.Job.Sink.Stored() {
+			// The job is sound whether or not this works.
+			if estimate, err := a.Estimate(ctx, defaultMemory); err == nil {
+				result.Estimate = &estimate
+			} else {
+				c.log.Warn("cannot estimate the files a day", "error", err)
+			}
+		}
+		return errors.Join(err, report(c, result, describeCheck))
 	})
 }
 
@@ -36,5 +51,30 @@ func describeCheck(w io.Writer, r checkReport) {
 			verdict = "FAILED"
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\n", verdict, check.Part, check.Target)
+	}
+	if r.Estimate != nil {
+		describeEstimate(w, *r.Estimate, r.compacts)
+	}
+}
+
+func describeEstimate(w io.Writer, e app.Estimate, compacts bool) {
+	files := humanize.Comma(e.FilesPerDay) + " files a day"
+	if e.FileBytes > 0 {
+		files += ", of " + size(e.FileBytes) + " each"
+	}
+	if e.Quiet {
+		fmt.Fprintf(w, "\nAbout %s, if every commit has rows. The source has no recent records to judge by.\n", files)
+	} else {
+		fmt.Fprintf(w, "\nAbout %s, at the recent %s records a second.\n", files, humanize.CommafWithDigits(e.RecordsPerSecond, 3))
+	}
+	if len(e.Fewer) == 0 {
+		return
+	}
+	fmt.Fprintln(w, "Many small files slow queries down. For fewer:")
+	for _, change := range e.Fewer {
+		fmt.Fprintf(w, "  %s a day\t%s\n", humanize.Comma(change.FilesPerDay), change.Do)
+	}
+	if compacts {
+		fmt.Fprintln(w, "Or merge them afterwards, with weir compact.")
 	}
 }

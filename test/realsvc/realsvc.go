@@ -30,6 +30,12 @@ func ConnectJars(t testing.TB) string {
 	return variable(t, "WEIR_TEST_CONNECT_JARS")
 }
 
+// HiveJars returns the folder of the jars that the Hive inside Spark lacks.
+func HiveJars(t testing.TB) string {
+	t.Helper()
+	return variable(t, "WEIR_TEST_HIVE_JARS")
+}
+
 // Python returns the path of an interpreter that has duckdb, pyarrow, pyspark and confluent_kafka.
 func Python(t testing.TB) string {
 	t.Helper()
