@@ -121,7 +121,7 @@ func (b *builder) Append(p record.Partition, o *record.Outcomes) error {
 		}
 		s.records++
 	}
-	return b.Builder.Append(p, &record.Outcomes{Rows: new(record.Rows), Rejects: o.Rejects})
+	return b.Builder.Append(p, &record.Outcomes{Rows: new(record.Rows), Rejects: o.Rejects, Cursor: o.Cursor})
 }
 
 func (b *builder) Full(bytes int64) bool {
