@@ -29,7 +29,7 @@ type fault struct {
 }
 
 func (f *fault) hook(call string, act func() error) error {
-	if f.writesOnly && f.hit.Load() == nil && slices.Contains([]string{"State", "View", "Commits", "NextNumbers", "List", "Read", "Size"}, strings.Fields(call)[0]) {
+	if f.writesOnly && f.hit.Load() == nil && slices.Contains([]string{"State", "View", "Commits", "NextNumbers", "List", "Read", "Open", "Size"}, strings.Fields(call)[0]) {
 		return act()
 	}
 	switch n := f.calls.Add(1); {

@@ -28,6 +28,18 @@ func TestRealScenariosOnDiskWithPostgres(t *testing.T) {
 	runScenarios(t, onDiskWithPostgres, scenarios...)
 }
 
+func TestRealLakeOnHDFSWithMySQL(t *testing.T) {
+	runScenarios(t, onHDFSWithMySQL, append(lakeScenarios, oneLogAnHourThroughKills, longHistoryIsRebuilt)...)
+}
+
+func TestRealLakeOnDiskWithPostgres(t *testing.T) {
+	runScenarios(t, onDiskWithPostgres, append(lakeScenarios, longHistoryIsRebuilt)...)
+}
+
+func TestRealRebuildAfterEveryCallOnHDFSWithMySQL(t *testing.T) {
+	rebuildAfterEveryCall(newRig(t, onHDFSWithMySQL(t)), "sink.publish", "sealed")
+}
+
 func TestRealEveryCallFailsInTurnOnHDFSWithMySQL(t *testing.T) { failEveryCall(t, onHDFSWithMySQL) }
 
 func TestRealEveryCallFailsInTurnOnDiskWithPostgres(t *testing.T) {

@@ -34,3 +34,13 @@ func embeddedRig(t *testing.T) *rig {
 }
 
 func TestScenarios(t *testing.T) { runScenarios(t, embedded, scenarios...) }
+
+// lakeScenarios depend on the store and the ledger's database too.
+var lakeScenarios = []func(*rig){
+	lateRecordsReviseTheSeal, laggingPartitionHoldsSeals, backfillHoldsSeals, racingWorkersMergeOnce,
+	redoReplacesOnlyItsBuckets, redoBesideARunAndAnotherRedo, forgottenFilesMayGo,
+}
+
+func TestLakeScenarios(t *testing.T) {
+	runScenarios(t, embedded, append(lakeScenarios, oneLogAnHourThroughKills, longHistoryIsRebuilt)...)
+}

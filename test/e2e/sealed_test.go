@@ -1,0 +1,160 @@
+package e2e_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+const hourlyLog = `"{topic}{time:yyyyMMddHH}.log"`
+
+// watch lists the sink until the returned function is called, and fails the test if it ever sees an event twice.
+func (r *rig) watch() (stop func()) {
+	ctx, cancel := context.WithCancel(r.Context())
+	ended := make(chan int, 1)
+	go func() {
+		listings := 0
+		defer func() { ended <- listings }()
+		for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+			if seen := r.landed(); len(slices.Compact(slices.Clone(seen))) != len(seen) {
+				r.Error("a reader saw an event twice")
+			}
+			listings++
+		}
+	}()
+	return func() {
+		cancel()
+		equal(r, "the reader listed the sink many times", <-ended > 5, true)
+	}
+}
+
+func oneLogAnHourThroughKills(r *rig) {
+	const rounds, perRound = 18, 40 // a round is ten minutes of events
+	topics := []string{r.kafka.Topic(2), r.kafka.Topic(2), r.kafka.Topic(2)}
+	// The clock's topic gets a zone in which its hour has just begun.
+	zone := map[bool]string{true: "UTC", false: "Asia/Kolkata"}[time.Now().Minute() < 30]
+	r.set("source.topics", "["+strings.Join(topics, ",")+"]", "time.field", "createTime", "per_topic", "{"+topics[2]+": {time: {from: clock, zone: "+zone+"}}}",
+		"sink.path", `""`, "sink.file", hourlyLog, "sink.publish", "sealed", "commit.bytes", "2KB")
+	taken, theirs := topics[1]+"2025030110.log", `{"id":-1}`+"\n"
+	r.must(r.open().Store.Create(r.Context(), taken, strings.NewReader(theirs)))
+
+	// All is sent first, so that no pause between rounds can pass for idleness.
+	id := 0
+	for _, topic := range topics {
+		for p := range int32(2) {
+			var values []string
+			for n := range rounds * perRound / 2 {
+				values = append(values, fmt.Sprintf(`{"id":%d,"createTime":%d}`, id, epoch.Add(time.Duration(n)*30*time.Second).UnixMilli()))
+				id++
+			}
+			r.kafka.Produce(topic, p, values...)
+		}
+	}
+	stop := r.watch()
+	dice, merges := rand.New(rand.NewPCG(6, 1)), 0
+	r.set("source.max_rate", "25")
+	for round := range rounds {
+		run := r.start("run", "JOB").awaitLog("msg=committed")
+		if round%3 == 2 { // stay for the first round of sealing
+			time.Sleep(800 * time.Millisecond)
+		}
+		time.Sleep(time.Duration(dice.IntN(250)) * time.Millisecond)
+		run.kill()
+		merges += strings.Count(run.stderr.String(), "msg=merged")
+	}
+	r.set("source.max_rate", "")
+	r.run()
+	stop()
+	r.Logf("%d files were merged between the kills", merges)
+
+	r.requireLanded(append([]int{-1}, ids(0, id)...))
+	location, err := time.LoadLocation(zone)
+	r.must(err)
+	want := []string{taken, topics[2] + time.Now().In(location).Format("2006010215") + ".log", topics[1] + "2025030110.1.log"}
+	for _, hour := range []string{"0:09", "0:10", "0:11", "1:09", "1:11"} {
+		want = append(want, topics[hour[0]-'0']+"20250301"+hour[2:]+".log")
+	}
+	slices.Sort(want)
+	equal(r, "files", fmt.Sprint(r.visibleNames()), fmt.Sprint(want))
+	equal(r, "the file that was there", string(r.visible()[taken]), theirs)
+	equal(r, "seals", r.sealed(), "9:240 10:240 11:240 9:240 10:240 11:240")
+	equal(r, "its seal's name", r.seals()["_SUCCESS."+taken+".json"].Rows, 240)
+	equal(r, "pieces left", len(r.files(func(name string) bool { return strings.HasPrefix(name, "_weir/pieces/") })), 0)
+	r.weir(0, "audit", "JOB")
+}
+
+func TestEveryCallFailsInTurnWhenSealed(t *testing.T) {
+	failEveryCall(t, embedded, "sink.publish", "sealed", "sink.path", `""`, "sink.file", hourlyLog)
+}
+
+func TestPiecesStayHiddenUntilTheSeal(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.set("sink.publish", "sealed", "time.field", "", "time.from", "clock")
+	r.produce(0, 0, 10)
+	r.follow().awaitLog("msg=committed").stop()
+	r.requireLanded(nil)
+	r.weir(0, "status", "JOB").says("Hidden until then: 1 piece")
+	r.set("sink.path", "elsewhere", "sink.publish", "")
+	r.weir(3, "apply", "JOB").says("still hidden")
+	r.set("sink.path", "")
+	r.run()
+	r.requireLanded(ids(0, 10))
+	r.requireAudit()
+}
+
+func TestMergedFilesStopAtTheSizeLimit(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.set("sink.publish", "sealed", "sink.max_file_size", "900B", "commit.bytes", "100B", "sink.file", "all.log")
+	for first := 0; first < 50; first += 5 {
+		r.produce(0, first, first+5)
+	}
+	r.run()
+	equal(r, "seals", r.sealed(), "9:50")
+	equal(r, "files", len(r.visible()), 2)
+	for name, content := range r.visible() {
+		equal(r, name+" is within the limit", len(content) <= 900, true)
+	}
+}
+
+func racingWorkersMergeOnce(r *rig) {
+	r.createTopic(1)
+	r.set("sink.publish", "sealed", "sink.file", "all.log", "commit.every", "1h")
+	for i, call := range []string{"Open", "NextNumbers", "Replace"} {
+		r.produce(0, 50*i, 50*i+50)
+		resume := pausedAt(r, call)
+		r.run()
+		r.produce(0, 200+50*i, 201+50*i)
+		r.run()
+		resume()
+	}
+	equal(r, "seals", r.sealed(), "9:51/r2+1 10:51/r2+1 11:51/r2+1")
+	r.requireAudit()
+}
+
+func TestDamagedPieceStopsTheMergeUntilARedo(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.set("sink.publish", "sealed")
+	r.produce(0, 0, 50)
+	store := r.open().Store
+	_, err := r.open().hooked(func(call string, act func() error) error {
+		if name, opening := strings.CutPrefix(call, "Open _weir/pieces/"); opening {
+			r.must(store.Remove(r.Context(), "_weir/pieces/"+name))
+			r.must(store.Create(r.Context(), "_weir/pieces/"+name, strings.NewReader("{}\n")))
+		}
+		return act()
+	}).land(r.Context())
+	r.requireText(fmt.Sprint(err), "has changed since it was committed")
+	r.weir(3, "run", "JOB", "--to", "latest").says("weir redo", "--from 2025-03-01T09:00:00Z --to 2025-03-01T10:00:00Z")
+	r.requireLanded(nil)
+	r.redo(9, 10)
+	r.run()
+	equal(r, "seals", r.sealed(), "9:50")
+	r.requireAudit()
+}
