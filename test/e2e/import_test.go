@@ -140,6 +140,7 @@ func takesOverFromAGroup(r *rig) {
 	r.run()
 	r.requireLanded(ids(15, 30))
 	r.requireAudit(span{"external", 0, 15})
+	r.requireFate("0@14", "external", "", 0)
 }
 
 // Spark reads uncommitted records unless it is told not to.
