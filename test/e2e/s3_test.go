@@ -5,12 +5,16 @@ import (
 	"io"
 	"net/url"
 	"strings"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/weir/weir/test/realsvc"
 )
+
+// objectsByETag spares a test that polls from fetching every object each time.
+var objectsByETag sync.Map
 
 // objects is files for a sink on S3.
 func (r *rig) objects(wanted func(name string) bool) map[string][]byte {
@@ -30,6 +34,10 @@ func (r *rig) objects(wanted func(name string) bool) map[string][]byte {
 			if found[name] = nil; strings.HasPrefix(name, "_weir/") {
 				continue
 			}
+			if content, seen := objectsByETag.Load(*listed.ETag); seen {
+				found[name] = content.([]byte)
+				continue
+			}
 			object, err := client.GetObject(r.Context(), &s3.GetObjectInput{Bucket: &u.Host, Key: listed.Key})
 			if _, gone := errors.AsType[*types.NoSuchKey](err); gone { // a running job retires its own files
 				continue
@@ -37,6 +45,7 @@ func (r *rig) objects(wanted func(name string) bool) map[string][]byte {
 			r.must(err)
 			found[name], err = io.ReadAll(object.Body)
 			r.must(errors.Join(err, object.Body.Close()))
+			objectsByETag.Store(*object.ETag, found[name])
 		}
 	}
 	return found
