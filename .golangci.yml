@@ -109,7 +109,7 @@ linters:
           files: ["**/internal/number/**"]
           deny: [pkg: github.com/weir/weir/internal/halt, pkg: github.com/weir/weir/internal/record]
         back-ends: # only app and demo choose among them
-          files: ["$all", "!**/internal/{app,demo}/**", "!**/internal/source/kafka/**"]
+          files: ["$all", "!**/internal/{app,demo}/**", "!**/internal/source/kafka/**", "!**/internal/sink/iceberg/*"] # an Iceberg table's files are Parquet
           deny:
             - pkg: github.com/weir/weir/internal/source/kafka
             - pkg: github.com/weir/weir/internal/broker

@@ -52,6 +52,9 @@ func describeRebuilt(w io.Writer, r app.Rebuilt) {
 	if r.Replaces > 0 {
 		fmt.Fprintf(w, "That replaces what the ledger has of the job: %s.\n", count(r.Replaces, "commit"))
 	}
+	for _, table := range r.Tables {
+		fmt.Fprintf(w, "The table %s returns to the catalog, as the warehouse has it.\n", table)
+	}
 	for _, lost := range r.Lost {
 		fmt.Fprintln(w, "CANNOT COME BACK:", lost)
 	}

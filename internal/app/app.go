@@ -22,9 +22,10 @@ type App struct {
 	Store       store.Store // nil unless rows go to files
 	NewSupplier func(source.Limits) (source.Supplier, error)
 
-	log    *slog.Logger
-	db     *sqldb.DB
-	layout *bucket.Layout
+	log       *slog.Logger
+	db        *sqldb.DB
+	catalogDB *sqldb.DB // nil unless the sink has a SQL catalog; it may be db
+	layout    *bucket.Layout
 }
 
 // Open prepares a job's back ends. It connects to nothing. Uploads to S3 pass
@@ -44,9 +45,15 @@ func Open(j *job.Job, spoolDir string, log *slog.Logger) (*App, error) {
 	if a.db, err = sqldb.Open(j.Ledger); err != nil {
 		return nil, err
 	}
-	if a.Ledger = ledger.New(a.db, j.Name, j.Fingerprint()); j.Sink.Kind == job.Files {
+	if a.Ledger = ledger.New(a.db, j.Name, j.Fingerprint()); j.Sink.Stored() {
 		if a.Store, err = openStore(j.Sink.URL, j.Sink.S3, spoolDir); err != nil {
 			return nil, errors.Join(err, a.db.Close())
+		}
+	}
+	if j.Sink.Kind == job.Iceberg {
+		if err := a.openCatalog(); err != nil {
+			a.Close()
+			return nil, err
 		}
 	}
 	return a, nil
@@ -55,6 +62,9 @@ func Open(j *job.Job, spoolDir string, log *slog.Logger) (*App, error) {
 // Close lets go of every connection. Nothing is buffered in them, so a failure loses nothing.
 func (a *App) Close() {
 	err := a.db.Close()
+	if a.catalogDB != nil && a.catalogDB != a.db {
+		err = errors.Join(err, a.catalogDB.Close())
+	}
 	if a.Store != nil {
 		err = errors.Join(err, a.Store.Close())
 	}

@@ -53,6 +53,9 @@ func writers(s job.Sink) func() format.Writer {
 }
 
 func codec(s job.Sink) format.Codec {
+	if s.Kind == job.Iceberg { // the sink adds that column, and a record read again may not give it the same value
+		return parquet.Overlooking{Codec: parquet.NewCodec(s.Compression), Column: job.EventTimeColumn}
+	}
 	return map[job.FileFormat]func(job.Compression) format.Codec{
 		job.JSONLines: lines.NewJSONCodec,
 		job.Text:      lines.NewTextCodec,

@@ -26,6 +26,7 @@ type Rebuilt struct {
 	Unpublished int          `json:"unpublished_commits"` // those that the marker's writer was about to publish
 	Replaces    int64        `json:"replaces_commits"`    // of an older copy of the ledger
 	Lost        []string     `json:"lost"`                // what cannot come back
+	Tables      []string     `json:"tables,omitempty"`    // of Iceberg, whose entries were lost with the ledger
 }
 
 // Resumption is where a partition carries on.
@@ -60,7 +61,10 @@ func (a *App) Rebuild(ctx context.Context, o RunOptions) (result Rebuilt, err er
 	if kept, err = source.Recall(ctx); err != nil {
 		return result, err
 	}
-	if result, err = a.describeRebuild(held, kept); err != nil || o.DryRun {
+	if result, err = a.describeRebuild(held, kept); err != nil {
+		return result, err
+	}
+	if result.Tables, err = a.restoreTables(ctx, kept.State, o); err != nil || o.DryRun {
 		return result, err
 	}
 	restored := ledger.New(a.db, a.Job.Name, kept.Fingerprint)

@@ -37,6 +37,8 @@ func (a *App) destination(o RunOptions) sink.Sink {
 		return s
 	case job.Console:
 		return &console.Sink{Shelf: shelf, Job: j.Name, NewWriter: writers(j.Sink), Align: j.Sink.Format == job.Grid, Out: o.Stdout, SpoolDir: o.SpoolDir}
+	case job.Iceberg:
+		return a.iceberg(o)
 	default:
 		return files.New(a.filesConfig(o))
 	}

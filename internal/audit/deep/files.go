@@ -91,6 +91,8 @@ func (a *auditor) settle(ctx context.Context, f *file, outcome error) error {
 		a.except(forgotten, f.Parts...)
 	case f.Retired:
 		a.except(overtaken, f.Parts...)
+	case errors.Is(outcome, files.ErrSuperseded):
+		a.except(superseded, f.Parts...)
 	case otherFormat && f.Commit < a.applied:
 		a.except(rewritten, f.Parts...)
 	case damaged:

@@ -12,17 +12,18 @@ const maxStretch = 1 << 20
 type exception struct{ kind, note string }
 
 var (
-	expired   = exception{"expired", "retention has deleted them from Kafka"}
-	compacted = exception{"compacted", "Kafka holds fewer records there than were read"}
-	recreated = exception{"gone", "the topic was recreated, or this is another cluster"}
-	unlisted  = exception{"gone", "the job's source no longer has the partition"}
-	truncated = exception{"gone", "the log now ends before them"}
-	forgotten = exception{"forgotten", "weir forget gave up files that hold some of them"}
-	moved     = exception{"elsewhere", "they landed in the job's earlier sink"}
-	overtaken = exception{"overtaken", "a file that holds some of them was replaced during the audit"}
-	rewritten = exception{"different", "the job file has changed since they landed, and now makes other rows of them"}
-	refilled  = exception{"different", "a reset went back over them, and the log has other records there now"}
-	reshaped  = exception{"different", "the inferred columns have grown since they landed, and now hold empty values that were rescued"}
+	expired    = exception{"expired", "retention has deleted them from Kafka"}
+	compacted  = exception{"compacted", "Kafka holds fewer records there than were read"}
+	recreated  = exception{"gone", "the topic was recreated, or this is another cluster"}
+	unlisted   = exception{"gone", "the job's source no longer has the partition"}
+	truncated  = exception{"gone", "the log now ends before them"}
+	forgotten  = exception{"forgotten", "weir forget gave up files that hold some of them"}
+	moved      = exception{"elsewhere", "they landed in the job's earlier sink"}
+	overtaken  = exception{"overtaken", "a file that holds some of them was replaced during the audit"}
+	superseded = exception{"superseded", "another engine has rewritten or deleted a file that held some of them"}
+	rewritten  = exception{"different", "the job file has changed since they landed, and now makes other rows of them"}
+	refilled   = exception{"different", "a reset went back over them, and the log has other records there now"}
+	reshaped   = exception{"different", "the inferred columns have grown since they landed, and now hold empty values that were rescued"}
 )
 
 // stretch is a run of one cursor's spans that the source should still hold.

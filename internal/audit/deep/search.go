@@ -9,6 +9,7 @@ import (
 
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record"
+	"github.com/weir/weir/internal/sink/files"
 )
 
 // reading is what the source says of the record today.
@@ -106,6 +107,8 @@ func (l *locator) amongRows(ctx context.Context, at passage, seen reading) (Fate
 		})
 		if unsound(err) && f.Forgotten {
 			doubt = "weir forget has given up a file that it may be in"
+		} else if errors.Is(err, files.ErrSuperseded) {
+			doubt = "another engine has rewritten or deleted " + f.Path
 		} else if unsound(err) {
 			doubt = f.Path + " is missing, damaged or just replaced"
 		} else if err != nil {
@@ -134,5 +137,5 @@ func (l *locator) amongRows(ctx context.Context, at passage, seen reading) (Fate
 // unsound reports whether reading a file failed through the file's own fault.
 func unsound(err error) bool {
 	_, damaged := errors.AsType[damage](err)
-	return damaged || errors.Is(err, fs.ErrNotExist)
+	return damaged || errors.Is(err, fs.ErrNotExist) || errors.Is(err, files.ErrSuperseded)
 }

@@ -3,16 +3,33 @@ package parquet
 import (
 	"errors"
 	"io"
+	"slices"
 
 	pq "github.com/parquet-go/parquet-go"
 
+	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/digest"
 )
 
 const rowsPerRead = 64
 
 // Hashes leaves the decoding to parquet-go, so that a fault in our encoder is not undone by its mirror image.
-func (fileCodec) Hashes(file *io.SectionReader, each func(uint64)) (err error) {
+func (fileCodec) Hashes(file *io.SectionReader, each func(uint64)) error {
+	return hashes(file, "", each)
+}
+
+// Overlooking is a Codec of Parquet files whose hashes do not depend on one column.
+type Overlooking struct {
+	format.Codec
+	Column string
+}
+
+// Hashes implements format.Codec.
+func (o Overlooking) Hashes(file *io.SectionReader, each func(uint64)) error {
+	return hashes(file, o.Column, each)
+}
+
+func hashes(file *io.SectionReader, overlooked string, each func(uint64)) (err error) {
 	defer recoverDamage(&err)
 	f, err := openStored(file)
 	if err != nil {
@@ -20,6 +37,9 @@ func (fileCodec) Hashes(file *io.SectionReader, each func(uint64)) (err error) {
 	}
 	h, pages := &hasher{rows: make([]pq.Row, rowsPerRead)}, newPageReader()
 	h.root = h.newField(f.Root())
+	if i := slices.IndexFunc(f.Root().Columns(), func(c *pq.Column) bool { return c.Name() == overlooked }); i >= 0 && overlooked != "" {
+		h.root.children = slices.Delete(h.root.children, i, i+1)
+	}
 	for g, group := range f.RowGroups() {
 		chunks := f.Metadata().RowGroups[g].Columns
 		for i := range chunks {

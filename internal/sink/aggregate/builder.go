@@ -84,6 +84,11 @@ func (b *builder) share(ctx context.Context, stream string, read operands) (*sha
 	if s.schema == nil || !reflect.DeepEqual(held, s.held) {
 		s.shape = b.sink.newShape(stream, held)
 	}
+	if b.sink.final() && s.Window == job.BatchWindow { // Finish appends its results, and cannot wait for their table
+		if err := b.Builder.Screen(ctx, record.Partition{Topic: stream}, s.results(nil)); err != nil {
+			return nil, err
+		}
+	}
 	b.shares[stream] = s
 	return s, nil
 }

@@ -53,8 +53,11 @@ func (s *Sink) gather(ctx context.Context, b sink.Builder, stream string, c *led
 				last = page[i].Key
 				groups[i], err = sh.mustRestore(page[i])
 			}
-			if more = len(page) == groupsPerPage; err == nil {
-				err = b.Append(record.Partition{Topic: stream}, sh.results(groups))
+			if more = len(page) == groupsPerPage; err == nil && len(page) > 0 {
+				p, rows := record.Partition{Topic: stream}, sh.results(groups)
+				if err = b.Screen(ctx, p, rows); err == nil {
+					err = b.Append(p, rows)
+				}
 			}
 			if err != nil {
 				return err

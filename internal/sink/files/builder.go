@@ -48,10 +48,11 @@ func (f *openFile) note(o *record.Outcomes, indexes []int32) {
 
 // builder implements sink.Builder, with one file a bucket for all of a lane's partitions.
 type builder struct {
-	sink    *Sink
-	writer  format.Writer
-	routers map[string]Router
-	budget  int64
+	sink      *Sink
+	writer    format.Writer
+	newRouter func(topic string) Router
+	routers   map[string]Router
+	budget    int64
 	batch
 }
 
@@ -68,7 +69,12 @@ type batch struct {
 
 // NewBuilder implements sink.Sink.
 func (s *Sink) NewBuilder(memory int64) sink.Builder {
-	b := &builder{sink: s, writer: s.NewWriter(), routers: map[string]Router{}, budget: memory}
+	return s.NewBuilderOf(memory, s.NewWriter(), s.NewRouter)
+}
+
+// NewBuilderOf returns a builder with a writer and routers of its own.
+func (s *Sink) NewBuilderOf(memory int64, writer format.Writer, newRouter func(topic string) Router) sink.Builder {
+	b := &builder{sink: s, writer: writer, newRouter: newRouter, routers: map[string]Router{}, budget: memory}
 	b.start()
 	return b
 }
@@ -108,7 +114,7 @@ func (b *builder) Append(p record.Partition, outcomes *record.Outcomes) error {
 func (b *builder) router(topic string) Router {
 	router, ok := b.routers[topic]
 	if !ok {
-		router = b.sink.NewRouter(topic)
+		router = b.newRouter(topic)
 		b.routers[topic] = router
 	}
 	return router

@@ -122,7 +122,7 @@ func (s *Sink) refuseClaimed(ctx context.Context, dir string, topics map[string]
 		return err
 	}
 	for _, c := range other.Cursors {
-		if cluster, ours := topics[c.Topic]; ours && c.Matches(source.Identity{Cluster: cluster}) {
+		if cluster, ours := topics[c.Topic]; ours && c.Matches(source.Identity{Cluster: cluster}) && (s.Apart == nil || !s.Apart(other.Fingerprint, c.Topic)) {
 			return halt.Errorf(halt.Mismatch,
 				"job %q has landed topic %s in %s, so job %q would land it there twice", other.Name, c.Topic, s.Root, s.Job.Name).
 				Try("if the job was renamed, set name: %s; if that job and its files are gone, delete %s; otherwise land under another sink root", other.Name, dir)

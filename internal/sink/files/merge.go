@@ -83,16 +83,11 @@ func (s *Sink) mergeNext(ctx context.Context, claim ledger.Claim, b *closing) er
 
 // fetchPiece copies a piece to the spool, and halts unless it is as it was committed.
 func (s *Sink) fetchPiece(ctx context.Context, piece ledger.File, scratch *spool.Spool) (*io.SectionReader, error) {
-	content, err := s.Open(ctx, piece)
+	kept, intact, err := s.Fetch(ctx, piece, scratch)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, s.spoiled(piece, "is missing")
-	} else if err != nil {
-		return nil, err
 	}
-	defer content.Close()
-	var sum checksum
-	kept, err := scratch.Keep(io.TeeReader(content, &sum))
-	if err == nil && sum != (checksum{piece.Size, piece.CRC32C}) {
+	if err == nil && !intact {
 		return nil, s.spoiled(piece, "has changed since it was committed")
 	}
 	return kept, err

@@ -50,6 +50,9 @@ type Config struct {
 	// Enlist, unless it is nil, adds the unpublished commits' files to a table once they have their
 	// names. It may be called again for the same commits. Retired files of rows are then the table's to delete.
 	Enlist func(context.Context, *ledger.State) error
+
+	// Apart, unless it is nil, reports whether another job under the root keeps a topic where this one's readers do not look.
+	Apart func(other ledger.Fingerprint, topic string) bool
 }
 
 // Sink implements sink.Sink.
