@@ -29,7 +29,7 @@ func captures(t *testing.T, expr string) (texts []string) {
 func TestManualHasARowForEachKey(t *testing.T) {
 	keys := jobKeys(&Job{}, "")
 	maps.Copy(keys, columnKeys(&Column{}))
-	rows := captures(t, "(?m)^\\| `([a-z0-9_.]+)` \\|")
+	rows := captures(t, "(?m)^\\| `([a-z][a-z0-9_.]*)` \\|")
 	expect(t, slices.Sorted(slices.Values(rows)), slices.Sorted(maps.Keys(keys)))
 }
 
