@@ -60,7 +60,7 @@ func describeCheck(w io.Writer, r checkReport) {
 func describeEstimate(w io.Writer, e app.Estimate, compacts bool) {
 	files := humanize.Comma(e.FilesPerDay) + " files a day"
 	if e.FileBytes > 0 {
-		files += ", of " + size(e.FileBytes) + " each"
+		files += ", of roughly " + size(e.FileBytes) + " each"
 	}
 	if e.Quiet {
 		fmt.Fprintf(w, "\nAbout %s, if every commit has rows. The source has no recent records to judge by.\n", files)

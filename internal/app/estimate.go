@@ -46,7 +46,7 @@ func (a *App) Estimate(ctx context.Context, memory int64) (e Estimate, _ error) 
 	for _, rate := range rates {
 		e.RecordsPerSecond += rate
 	}
-	model := a.model(memory, now)
+	model, overhead := a.model(memory, now), int64(0)
 	e.Quiet, e.Lanes = e.RecordsPerSecond == 0, min(model.Lanes, len(v.logs))
 	for topic, partitions := range partitionsByTopic(v.logs) {
 		t, err := samples[topic].traffic(rates[topic])
@@ -56,13 +56,14 @@ func (a *App) Estimate(ctx context.Context, memory int64) (e Estimate, _ error) 
 		if t.Partitions = len(partitions); e.Quiet {
 			t.Rows = math.Inf(1)
 		}
-		model.Topics = append(model.Topics, t)
+		model.Topics, overhead = append(model.Topics, t), max(overhead, samples[topic].overhead)
 	}
 	if a.Job.Aggregate.Window != "" && !a.Job.Sink.ByTopic() {
 		model.Topics = []estimate.Topic{estimate.Together(model.Topics)}
 	}
-	if files := model.FilesPerDay(); files > 0 {
-		e.FilesPerDay, e.FileBytes = int64(math.Ceil(files-0.01)), int64(model.BytesPerDay()/files)
+	files := model.FilesPerDay()
+	if e.FilesPerDay = int64(math.Round(files)); model.BytesPerDay() > 0 {
+		e.FileBytes = overhead + int64(model.BytesPerDay()/files)
 	}
 	e.Fewer = model.Changes(a.layout.Columns(), a.Job.Sink.Kind == job.Files)
 	return e, nil

@@ -19,6 +19,7 @@ type trafficSample struct {
 
 	file              format.File // of the rows since the schema last grew; nil for an aggregate
 	version, fileRows int
+	overhead          int64 // about what a file takes besides its rows
 }
 
 // handCatalog infers from the records in hand alone, which is enough to size them.
@@ -48,6 +49,7 @@ func (a *App) sampleTraffic(ctx context.Context, v *view, sp *spool.Spool) (map[
 		}
 		if t.file == nil || t.version != rows.Version {
 			t.file, t.version, t.fileRows = writer.NewFile(rows.Schema, sp), rows.Version, 0
+			t.overhead = t.file.Size()
 		}
 		t.fileRows++
 		return t.file.Append(rows, []int32{0})
@@ -80,6 +82,6 @@ func (t *trafficSample) traffic(rate float64) (estimate.Topic, error) {
 		return topic, nil
 	}
 	err := t.file.Spill() // which compresses it
-	topic.Bytes = topic.Rows * float64(t.file.Size()) / float64(t.fileRows)
+	topic.Bytes = topic.Rows * float64(max(t.file.Size()-t.overhead, 0)) / float64(t.fileRows)
 	return topic, err
 }

@@ -70,7 +70,7 @@ func TestTrino(t *testing.T) {
 	want := `CREATE TABLE "orders" (
   "a""b" REAL,
   "m" MAP(VARCHAR, ARRAY(ROW("t" TIMESTAMP, "r" VARBINARY))),
-  "N" INTEGER
+  "n" INTEGER
 )
 WITH (
   format = 'PARQUET',

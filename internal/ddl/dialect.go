@@ -58,6 +58,9 @@ func (d *Dialect) location(sink *url.URL, folder string) string {
 }
 
 func (d *Dialect) quote(name string) string {
+	if d.serDes { // as a metastore keeps it for a partition, or Spark cannot read that with the JSON SerDe
+		name = strings.ToLower(name)
+	}
 	return d.quoteMark + strings.ReplaceAll(name, d.quoteMark, d.quoteMark+d.quoteMark) + d.quoteMark
 }
 

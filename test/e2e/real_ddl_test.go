@@ -41,23 +41,28 @@ const (
 	typedRow     = `{"t":"2025-03-01T09:00:00.123Z",` + typedScalars + typedDoc + typedRest
 )
 
+var hiveRest = strings.ToLower(typedRest)
+
 var ddlCases = []ddlCase{
 	{
 		name: "parquet", settings: []string{"sink.format", "parquet", "format.columns", typedColumns}, sent: []string{typedRecord},
-		spark: []string{typedRow}, hive: []string{`{"t":1740819600123000,` + typedScalars + typedDoc + typedRest},
+		spark: []string{typedRow}, hive: []string{`{"t":1740819600123000,` + typedScalars + typedDoc + hiveRest},
 	},
 	{
 		name: "jsonl", settings: []string{"sink.compression", "gzip", "format.columns", typedColumns}, sent: []string{typedRecord},
-		spark: []string{typedRow}, hive: []string{strings.Replace(typedRow, typedDoc, "", 1)},
+		spark: []string{typedRow}, hive: []string{`{"t":"2025-03-01T09:00:00.123Z",` + typedScalars + hiveRest},
 	},
 	{
 		name: "as sent, with awkward names", settings: []string{"sink.path", `"{topic}/Country={Country}/n={n}"`},
 		sent: []string{
 			`{"t":1740819600000,"Country":"a/b=c","n":1,"select":1,"it's a ` + "`" + `":2,"a.b":3,"x;drop table y;":4,"${env:HOME}":5,"s":{"a b":6,"c":7}}`,
-			`{"t":1740819600001}`,
+			`{"t":1740819600001,"n":2}`,
 		},
-		spark: []string{`{"t":1740819600000,"select":1,"it's a ` + "`" + `":2,"a.b":3,"s":{"a b":6,"c":7},"Country":"a/b=c","n":1}`, `{"t":1740819600001}`},
-		hive:  []string{`{"t":1740819600000,"select":1,"it's a ` + "`" + `":2,"s":{"c":7},"Country":"a/b=c","n":1}`, `{"t":1740819600001}`},
+		spark: []string{`{"t":1740819600000,"select":1,"it's a ` + "`" + `":2,"a.b":3,"s":{"a b":6,"c":7},"Country":"a/b=c","n":1}`, `{"t":1740819600001,"n":2}`},
+		hive: []string{
+			`{"t":1740819600000,"select":1,"it's a ` + "`" + `":2,"s":{"c":7},"country":"a/b=c","n":1}`,
+			`{"t":1740819600001,"country":"__HIVE_DEFAULT_PARTITION__","n":2}`,
+		},
 	},
 	{
 		name:     "inferred, under plain folders beside rejects",
