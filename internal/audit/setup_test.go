@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/internal/audit"
+	settings "github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/sink/files"
@@ -97,7 +98,7 @@ func (j job) exec(query string) {
 }
 
 func (j job) audit() *audit.Report {
-	report, err := audit.Run(j.Context(), j.ledger, files.New(files.Config{Store: local.Open(j.root)}))
+	report, err := audit.Run(j.Context(), j.ledger, files.New(files.Config{Job: new(settings.Job), Store: local.Open(j.root)}))
 	must(j.T, err)
 	return report
 }

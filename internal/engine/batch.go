@@ -41,7 +41,7 @@ func (l *lane) add(reading, working context.Context, run *source.Run) error {
 		if err := l.builder.Append(p, &outcomes); err != nil {
 			return l.startOver(working, err)
 		}
-		t.newest = max(t.newest, outcomes.Newest())
+		t.newest = max(t.newest, outcomes.Newest(time.Now().UnixMicro()))
 		l.noteRejects(p, outcomes.Rejects)
 		span := ledger.Span{Kind: ledger.Read, Span: run.Span, Counts: outcomes.Counts()}
 		if rest = rest[span.Read():]; len(rest) == 0 {

@@ -81,7 +81,7 @@ func TestEveryKey(t *testing.T) {
 		Topics:  map[string]Topic{"refunds": {Format: format("auto"), Time: Time{From: WallClock, Lateness: defaultLateness, Format: "auto", Zone: berlin}}},
 		Sink: Sink{
 			URL:    &url.URL{Scheme: "hdfs", Host: "namenode:8020", Path: "/kafka"},
-			Format: Parquet, Compression: Zstd, Path: "{topic}/city={city}", File: "{time:yyyyMMddHH}.parquet",
+			Format: Parquet, Compression: Zstd, Path: "{topic}/city={city}", File: "{time:yyyyMMddHH}.parquet", MaxFileSize: 1 << 30,
 		},
 		Commit: Commit{Every: 30 * time.Second, Bytes: 64 << 20},
 		Ledger: &url.URL{Scheme: "mysql", User: url.UserPassword("weir", "hunter2"), Host: "db:3306", Path: "/weir"},
@@ -96,7 +96,7 @@ func defaults(name, dir string, topics ...string) Job {
 		Topics:  map[string]Topic{},
 		Sink: Sink{
 			URL:    &url.URL{Scheme: "file", Path: dir + "/out"},
-			Format: JSONLines, Compression: Uncompressed, Path: "{topic}/dt={time:yyyy-MM-dd}/hour={time:HH}",
+			Format: JSONLines, Compression: Uncompressed, Path: "{topic}/dt={time:yyyy-MM-dd}/hour={time:HH}", MaxFileSize: 1 << 30,
 		},
 		Commit: Commit{Every: time.Minute, Bytes: 256 << 20},
 		Ledger: &url.URL{Scheme: "sqlite", Path: dir + "/weir.db"},

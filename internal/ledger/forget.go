@@ -16,8 +16,8 @@ func forget(tx *sqldb.Tx, job string, c *Commit) error {
 		return err
 	}
 	// A bucket with nothing left needs no seal, which would only bring its directory back.
-	_, err := tx.Exec(`DELETE FROM weir_unsealed WHERE job = ? AND NOT EXISTS
-		(SELECT 1 FROM weir_files f WHERE f.job = weir_unsealed.job AND f.seal_sha256 = weir_unsealed.seal_sha256 AND NOT f.forgotten)`, job)
+	_, err := tx.Exec(`DELETE FROM weir_unsealed WHERE job = ? AND redone = 0
+		AND seal_sha256 NOT IN (SELECT seal_sha256 FROM weir_files WHERE job = ? AND NOT forgotten)`, job, job)
 	return err
 }
 

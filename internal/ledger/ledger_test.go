@@ -163,9 +163,6 @@ func testLargeCommit(t *testing.T, d database) {
 	must(t, err)
 	equal(t, "the next numbers", numbers, want)
 	got := state(t, l)
-	for i := range c.Files {
-		c.Files[i].Fixed, c.Files[i].Number = false, 0
-	}
 	for i := range c.Cursors {
 		c.Cursors[i].Version++
 	}

@@ -88,7 +88,9 @@ func testCommitOrder(t *testing.T, d database) {
 			if err := l.Commit(t.Context(), c); err != nil {
 				return err
 			}
-			if seen, err := l.Commits(t.Context(), 1, c.Number); err != nil || int64(len(seen)) != c.Number || seen[c.Number-1].ID != c.ID {
+			var seen []*ledger.Commit
+			err = ledger.EachCommit(t.Context(), l, c.Number, func(c *ledger.Commit) { seen = append(seen, c) })
+			if err != nil || int64(len(seen)) != c.Number || seen[c.Number-1].ID != c.ID {
 				return fmt.Errorf("commit %d is not the last of the %d up to it: %w", c.Number, len(seen), err)
 			}
 		}

@@ -87,8 +87,7 @@ func (tx *Tx) Unsealed() ([]Unsealed, error) {
 
 // Bucket returns every file that an unsealed bucket has had, its seals among them.
 func (tx *Tx) Bucket(key string) ([]File, error) {
-	// Adding 0 keeps SQLite from choosing the primary key, and reading all of the job's files.
-	return selectFiles(tx.Tx, `f.job = ? AND f.seal_sha256 = ? AND f.commit_number + 0 >= ?`, tx.Job.ID, key, tx.Job.SinkCommit)
+	return selectFiles(tx.Tx, `f.job = ? AND f.seal_sha256 = ? AND f.commit_number >= ?`, tx.Job.ID, key, tx.Job.SinkCommit)
 }
 
 // Unannounced returns the seals that their command has yet to hear of, in order.

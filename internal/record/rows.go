@@ -77,14 +77,23 @@ func (o *Outcomes) Standing(indexes []int32) []int32 {
 	return slices.DeleteFunc(indexes, func(i int32) bool { return o.struck[i] })
 }
 
-// Newest returns the latest event time of the rows that stand, or 0. Filtered records
-// count too, or a busy partition with none to keep would hold the watermark for ever.
-func (o *Outcomes) Newest() int64 {
-	newest := o.Filtered
+// Newest returns the latest event time of the rows that stand, or 0. Filtered records count
+// too, or a busy partition with none to keep would hold the watermark for ever. A time past now
+// says nothing of how far the partition has got: if all are, the first record's arrival stands in.
+func (o *Outcomes) Newest(now int64) (newest int64) {
+	if o.Filtered <= now {
+		newest = o.Filtered
+	}
+	ahead := -1
 	for i, t := range o.Rows.Times {
-		if t > newest && o.Stands(i) {
+		if t > now && ahead < 0 {
+			ahead = i
+		} else if t > newest && t <= now && o.Stands(i) {
 			newest = t
 		}
+	}
+	if newest == 0 && ahead >= 0 {
+		return min(max(o.Rows.Records[ahead].Timestamp, 0), now/1000) * 1000
 	}
 	return newest
 }

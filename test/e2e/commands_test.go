@@ -92,7 +92,7 @@ func TestLogsAsJSON(t *testing.T) {
 	r.requireText(failure[len(failure)-1].Try, "weir offsets reset")
 	r.set("source.on_data_loss", "skip")
 	success := entries(r.weir(0, "run", "JOB", "--to", "latest", "--log-format", "json"))
-	equal(r, "last entry", success[len(success)-1], entry{Level: "INFO", Msg: "committed"})
+	equal(r, "last entry", success[len(success)-1], entry{Level: "INFO", Msg: "sealed"})
 }
 
 func TestVersionAndCompletion(t *testing.T) {

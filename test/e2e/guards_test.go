@@ -84,7 +84,7 @@ func TestAuditFindsDamage(t *testing.T) {
 		"no commit accounts for offsets 10-14": inLedger(`UPDATE weir_cursors SET next_offset = 15`),
 		"offsets 5-9 are committed":            inLedger(`UPDATE weir_cursors SET next_offset = 5`),
 		"its files hold 0":                     inLedger(`DELETE FROM weir_files`),
-		"the ledger holds 1 of 10":             inLedger(`DELETE FROM weir_commits WHERE number = 1`),
+		"the ledger holds 2 of 10":             inLedger(`DELETE FROM weir_commits WHERE number = 1`),
 		"overlap from offset 7": inLedger(`INSERT INTO weir_cursors
 			SELECT job, 9, 1, topic, partition_number, cluster_id, topic_id, 7, 7, 8, '', 0, 0, 0 FROM weir_cursors`),
 	} {

@@ -165,6 +165,14 @@ func TestFilteredPartitionDoesNotHoldSeals(t *testing.T) {
 	equal(r, "seals", r.sealed(), "9:60 10:60")
 }
 
+func TestRecordFromTheFutureSealsNothing(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.kafka.Produce(r.topic, 0, event(0), eventAt(1, time.Now().Add(20*time.Hour)), event(2), event(3))
+	r.run("--to", "3")
+	equal(r, "seals", r.sealed(), "")
+}
+
 func TestTopicsThatShareABucketAllHoldItsSeal(t *testing.T) {
 	r := embeddedRig(t)
 	r.createTopic(1)

@@ -5,21 +5,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/sink"
 )
 
-const (
-	sealVersion = 1
-
-	// maxSeals keeps a commit of seals a modest transaction.
-	maxSeals = 500
-)
+// maxSeals keeps a commit of seals a modest transaction.
+const maxSeals = 500
 
 // Advance implements sink.Sink. It seals the buckets that the watermarks have passed, and
 // at the end of a range it merges the pieces of the others too, so that they can be read.
@@ -200,38 +194,3 @@ func (s *Sink) nextSeal(b *closing, files []ledger.File) ledger.File {
 	}
 	return seal
 }
-
-// sealContent is a _SUCCESS file.
-type sealContent struct {
-	Version  int          `json:"version"`
-	Job      string       `json:"job"`
-	Topic    string       `json:"topic,omitempty"`
-	Bucket   string       `json:"bucket"`
-	Start    time.Time    `json:"start"`
-	End      time.Time    `json:"end"`
-	Revision int64        `json:"revision"`
-	SealedAt time.Time    `json:"sealed_at"`
-	Rows     int64        `json:"rows"`
-	LateRows int64        `json:"late_rows"`
-	Files    []sealedFile `json:"files"`
-}
-
-type sealedFile struct {
-	Path   string `json:"path"`
-	Rows   int64  `json:"rows"`
-	Bytes  int64  `json:"bytes"`
-	CRC32C string `json:"crc32c"`
-}
-
-func (s *Sink) sealContent(seal ledger.File, files []ledger.File) sealContent {
-	content := sealContent{
-		Version: sealVersion, Job: s.Job.Name, Topic: seal.Topic, Bucket: seal.Bucket, Start: utc(seal.Start), End: utc(seal.End),
-		Revision: seal.Number, SealedAt: time.Now().UTC().Truncate(time.Second), Rows: seal.Rows, LateRows: seal.Late, Files: []sealedFile{},
-	}
-	for _, f := range files {
-		content.Files = append(content.Files, sealedFile{f.Path, f.Rows, f.Size, fmt.Sprintf("%08x", f.CRC32C)})
-	}
-	return content
-}
-
-func utc(micros int64) time.Time { return time.UnixMicro(micros).UTC() }

@@ -1,0 +1,45 @@
+package files
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/weir/weir/internal/ledger"
+)
+
+const sealVersion = 1
+
+// sealContent is a _SUCCESS file.
+type sealContent struct {
+	Version  int          `json:"version"`
+	Job      string       `json:"job"`
+	Topic    string       `json:"topic,omitempty"`
+	Bucket   string       `json:"bucket"`
+	Start    time.Time    `json:"start"`
+	End      time.Time    `json:"end"`
+	Revision int64        `json:"revision"`
+	SealedAt time.Time    `json:"sealed_at"`
+	Rows     int64        `json:"rows"`
+	LateRows int64        `json:"late_rows"`
+	Files    []sealedFile `json:"files"`
+}
+
+type sealedFile struct {
+	Path   string `json:"path"`
+	Rows   int64  `json:"rows"`
+	Bytes  int64  `json:"bytes"`
+	CRC32C string `json:"crc32c"`
+}
+
+func (s *Sink) sealContent(seal ledger.File, files []ledger.File) sealContent {
+	content := sealContent{
+		Version: sealVersion, Job: s.Job.Name, Topic: seal.Topic, Bucket: seal.Bucket, Start: utc(seal.Start), End: utc(seal.End),
+		Revision: seal.Number, SealedAt: time.Now().UTC().Truncate(time.Second), Rows: seal.Rows, LateRows: seal.Late, Files: []sealedFile{},
+	}
+	for _, f := range files {
+		content.Files = append(content.Files, sealedFile{f.Path, f.Rows, f.Size, fmt.Sprintf("%08x", f.CRC32C)})
+	}
+	return content
+}
+
+func utc(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
