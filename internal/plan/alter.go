@@ -51,6 +51,8 @@ func Alter(state *ledger.State, now ledger.Fingerprint, moved bool) (Alteration,
 		switch {
 		case key == "sink.url" && moved:
 			c.Effect = "the job's files are there already, so it carries on"
+		case key == "sink.table" && a.NewSink:
+			c.Effect = effects["sink.url"]
 		case strings.HasPrefix(key, job.MeasureKey):
 			c.Effect = measureEffect(was, c)
 		case c.Effect == "":

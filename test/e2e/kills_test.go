@@ -71,7 +71,9 @@ func killedFiftyTimes(r *rig) {
 
 func twoProcessesAtOnce(r *rig) {
 	r.createTopic(killPartitions)
-	r.set("commit.bytes", "4KB", "sink.file", `"events.log"`)
+	if r.set("commit.bytes", "4KB"); !r.onIceberg() {
+		r.set("sink.file", `"events.log"`)
+	}
 	a, b := r.start("run", "JOB"), r.start("run", "JOB")
 	rounds := 0
 	r.await("one process to lose a commit to the other", func() bool {

@@ -81,6 +81,9 @@ func jsonLines[T any](r *rig, files map[string][]byte) []T {
 // landed returns the ids of the visible events, sorted.
 func (r *rig) landed() []int {
 	r.Helper()
+	if r.onIceberg() {
+		return r.landedInTable()
+	}
 	var all []int
 	for _, e := range jsonLines[struct{ ID int }](r, r.visible()) {
 		all = append(all, e.ID)
