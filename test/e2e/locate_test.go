@@ -43,7 +43,8 @@ func (r *rig) requireFate(address, outcome, file string, row int) fate {
 // lineOf returns the file and the line that hold some text.
 func (r *rig) lineOf(text string) (string, int) {
 	name, content := r.holding(text)
-	return name, 1 + bytes.Count(content[:bytes.Index(content, []byte(text))], []byte("\n"))
+	before, _, _ := bytes.Cut(content, []byte(text))
+	return name, 1 + bytes.Count(before, []byte("\n"))
 }
 
 func TestLocateGivesEachOutcome(t *testing.T) {

@@ -105,13 +105,14 @@ func (l *locator) amongRows(ctx context.Context, at passage, seen reading) (Fate
 				fate.Files = append(fate.Files, f.place(row))
 			}
 		})
-		if unsound(err) && f.Forgotten {
+		switch {
+		case unsound(err) && f.Forgotten:
 			doubt = "weir forget has given up a file that it may be in"
-		} else if errors.Is(err, files.ErrSuperseded) {
+		case errors.Is(err, files.ErrSuperseded):
 			doubt = "another engine has rewritten or deleted " + f.Path
-		} else if unsound(err) {
+		case unsound(err):
 			doubt = f.Path + " is missing, damaged or just replaced"
-		} else if err != nil {
+		case err != nil:
 			return fate, err
 		}
 	}

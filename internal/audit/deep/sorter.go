@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"container/heap"
 	"encoding/binary"
+	"errors"
 	"io"
 	"slices"
 
@@ -122,7 +123,7 @@ func merge(sorters []*sorter, each func(entry) error) error {
 			r := &run{rest: bufio.NewReaderSize(s.spool.Reader(extents), runBuffer)}
 			if err := r.advance(); err == nil {
 				heap.Push(&open, r)
-			} else if err != io.EOF {
+			} else if !errors.Is(err, io.EOF) {
 				return err
 			}
 		}
@@ -131,10 +132,10 @@ func merge(sorters []*sorter, each func(entry) error) error {
 		if err := each(open[0].head); err != nil {
 			return err
 		}
-		switch err := open[0].advance(); err {
-		case nil:
+		switch err := open[0].advance(); {
+		case err == nil:
 			heap.Fix(&open, 0)
-		case io.EOF:
+		case errors.Is(err, io.EOF):
 			heap.Pop(&open)
 		default:
 			return err
