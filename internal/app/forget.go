@@ -68,12 +68,15 @@ func (r *Forgotten) count(f ledger.File) {
 		}
 		return
 	}
+	if f.Kind == ledger.Seal {
+		return
+	}
 	if f.Staged != "" {
 		r.Files, r.Bytes = r.Files+1, r.Bytes+f.Size
 	}
 	if f.Kind == ledger.Rejects {
 		r.Rejects += f.Rows
-	} else if f.Kind != ledger.Seal {
+	} else {
 		r.Rows += f.Rows
 	}
 }

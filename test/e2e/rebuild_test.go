@@ -143,7 +143,7 @@ func forgottenFilesMayGo(r *rig) {
 		r.must(w.Store.Remove(r.Context(), name))
 	}
 	r.weir(3, "audit", "JOB").says("hour=09/all.log is missing", "hour=10/_SUCCESS is missing")
-	r.weir(0, "forget", "JOB", "--before", "2025-03-01 11:30").says("Would forget 4 files", "240 rows", "still needs 1 file", "preview")
+	r.weir(0, "forget", "JOB", "--before", "2025-03-01 11:30").says("Would forget 2 files", "240 rows", "still needs 1 file", "preview")
 	r.weir(3, "audit", "JOB")
 	equal(r, "rows", reportOf[app.Forgotten](r.weir(0, "forget", "JOB", "--before", "2025-03-01 11:30", "--execute", "--json")).Rows, 240)
 	r.weir(0, "audit", "JOB").says("holds for 480 records", "2 files")

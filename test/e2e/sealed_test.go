@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -55,21 +56,28 @@ func oneLogAnHourThroughKills(r *rig) {
 		}
 	}
 	stop := r.watch()
-	dice, merges := rand.New(rand.NewPCG(6, 1)), 0
+	dice := rand.New(rand.NewPCG(6, 1))
 	r.set("source.max_rate", "25")
-	for round := range rounds {
-		run := r.start("run", "JOB").awaitLog("msg=committed")
-		if round%3 == 2 { // stay for the first round of sealing
-			time.Sleep(800 * time.Millisecond)
+	for round := range rounds / 2 {
+		sealed := len(r.seals())
+		run := r.start("run", "JOB").awaitLog("msg=reading")
+		if round%4 == 3 && sealed < 6 { // the kill comes among the merges of an hour
+			r.await("a seal", func() bool { return len(r.seals()) > sealed })
+		} else {
+			time.Sleep(time.Duration(dice.IntN(1200)) * time.Millisecond)
 		}
-		time.Sleep(time.Duration(dice.IntN(250)) * time.Millisecond)
 		run.kill()
-		merges += strings.Count(run.stderr.String(), "msg=merged")
 	}
+	// Ranges are killed ever later, and so in their last merges too, until one gets through.
 	r.set("source.max_rate", "")
+	for patience, done := 10*time.Millisecond, false; !done; patience += patience / 4 {
+		run := r.start("run", "JOB", "--to", "latest").awaitLog("msg=reading")
+		time.Sleep(patience)
+		run.signal(syscall.SIGKILL).wait()
+		done = run.cmd.ProcessState.ExitCode() >= 0
+	}
 	r.run()
 	stop()
-	r.Logf("%d files were merged between the kills", merges)
 
 	r.requireLanded(append([]int{-1}, ids(0, id)...))
 	location, err := time.LoadLocation(zone)
