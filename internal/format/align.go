@@ -14,9 +14,9 @@ func Align[C any](old, next []C, name func(C) string) []Pair {
 		}
 		return pairs
 	}
-	pairs, unpaired := make([]Pair, len(next)), make(map[string][]int, len(next))
+	pairs, unpaired := make([]Pair, 0, len(next)), make(map[string][]int, len(next))
 	for i, column := range next {
-		pairs[i] = Pair{Old: -1, New: i}
+		pairs = append(pairs, Pair{Old: -1, New: i})
 		unpaired[name(column)] = append(unpaired[name(column)], i)
 	}
 	for i, column := range old {

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"errors"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
@@ -28,7 +29,7 @@ func NewDecompressor(compression job.Compression) *Decompressor {
 func (d *Decompressor) Open(stored io.Reader) (_ io.Reader, err error) {
 	switch d.compression {
 	case job.Gzip:
-		if err = d.gzip.Reset(stored); err == io.EOF {
+		if err = d.gzip.Reset(stored); errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
 		}
 		return &d.gzip, err
