@@ -42,7 +42,7 @@ type icebergTable struct {
 		Fields []struct{ Name, Transform string }
 	} `json:"partition-specs"`
 
-	stored map[string][]byte // the files in its directory, by their locations' paths
+	stored map[string][]byte // the files in its directory, by their locations' paths; nil until they are read
 }
 
 type icebergFile struct {
@@ -72,11 +72,12 @@ func (r *rig) table() (t icebergTable) {
 		}
 	}
 	t.stored = map[string][]byte{}
-	for path, content := range r.files(func(path string) bool {
-		return strings.HasPrefix(path, namespace+"/"+name+"/") && (!strings.HasSuffix(path, ".json") || strings.HasSuffix(current, path))
-	}) {
-		t.stored[pathOf(r.sink)+"/"+path] = content
-	}
+	r.files(func(path string) bool {
+		if strings.HasPrefix(path, namespace+"/"+name+"/") {
+			t.stored[pathOf(r.sink)+"/"+path] = nil
+		}
+		return false
+	})
 	if current != "" {
 		r.must(json.Unmarshal(t.read(r, current), &t))
 	}
@@ -88,10 +89,24 @@ func pathOf(location string) string {
 	return u.Path
 }
 
+// fetch reads only what the table names, since other files may be half written.
+func (t icebergTable) fetch(r *rig, locations ...string) {
+	wanted := map[string]bool{}
+	for _, location := range locations {
+		wanted[pathOf(location)] = true
+	}
+	for path, content := range r.files(func(path string) bool { return wanted[pathOf(r.sink)+"/"+path] }) {
+		t.stored[pathOf(r.sink)+"/"+path] = content
+	}
+}
+
 func (t icebergTable) read(r *rig, location string) []byte {
 	r.Helper()
-	content, found := t.stored[pathOf(location)]
-	if !found {
+	if t.stored[pathOf(location)] == nil {
+		t.fetch(r, location)
+	}
+	content := t.stored[pathOf(location)]
+	if content == nil {
 		r.Fatalf("the table needs %s, which is missing", location)
 	}
 	return content
@@ -132,7 +147,9 @@ func (t icebergTable) manifests(r *rig) (paths []string) {
 
 func (t icebergTable) files(r *rig) (files []icebergFile) {
 	const deleted = 2
-	for _, manifest := range t.manifests(r) {
+	manifests := t.manifests(r)
+	t.fetch(r, manifests...)
+	for _, manifest := range manifests {
 		for _, entry := range avroRecords(r, t.read(r, manifest)) {
 			if f := entry["data_file"].(object); entry["status"] != int32(deleted) {
 				files = append(files, icebergFile{f["file_path"].(string), f["record_count"].(int64), f["partition"].(object)})
@@ -155,7 +172,13 @@ func (t icebergTable) countStored(ending string) (n int) {
 func tableRows[T any](r *rig) (all []T) {
 	r.Helper()
 	t := r.table()
-	for _, f := range t.files(r) {
+	files := t.files(r)
+	var locations []string
+	for _, f := range files {
+		locations = append(locations, f.Path)
+	}
+	t.fetch(r, locations...)
+	for _, f := range files {
 		content := t.read(r, f.Path)
 		rows, err := parquet.Read[T](bytes.NewReader(content), int64(len(content)))
 		r.must(err)

@@ -105,6 +105,7 @@ func (s *Sink) catchUp(ctx context.Context) (bool, error) {
 	if state.Unpublished = state.Unpublished[:countThrough(state.Unpublished, reached)]; len(state.Unpublished) == 0 {
 		return false, nil
 	}
+	state.Cursors = nil // they are ahead of these commits, so no watermark can come from them
 	if err := s.enlist(ctx, state); err != nil {
 		return false, err
 	}
