@@ -23,6 +23,10 @@ var examples = map[string]struct {
 		map[string]string{"orders": `{"id":1,"created":"2025-03-02 00:30:00","total":12.5,"address":{"city":"Bonn"},"items":[{"sku":"a","quantity":2}]}`},
 		`orders/dt=2025-03-02/city=Bonn/part-[\w-]+\.parquet`,
 	},
+	"iceberg.yaml": {
+		map[string]string{"clicks": `{"at":"2025-03-02T00:30:00Z","country":"DE","page":"/"}`},
+		`web/clicks/data/at_day=2025-03-02/country=DE/part-[\w-]+\.parquet( web/clicks/metadata/\S+)+`,
+	},
 	"quiz.yaml":   {map[string]string{"answers": "1005\t505\t29\t1\t1\t2019-09-12 11:17:48"}, ""},
 	"trades.yaml": {map[string]string{"trades": "\x3f\xc0\x00\x00"}, ""},
 	"logs.yaml":   {map[string]string{"access": "GET / 200"}, `access2025030109\.log`},
