@@ -44,12 +44,12 @@ type Metadata struct {
 	Statistics          []snapshotNote `json:"statistics,omitempty"`
 	PartitionStatistics []snapshotNote `json:"partition-statistics,omitempty"`
 
-	Rest jsontext.Value `json:",embed"`
+	Rest jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option
 }
 
 type storedSchema struct {
 	ID   int            `json:"schema-id"`
-	Rest jsontext.Value `json:",embed"`
+	Rest jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option
 }
 
 // Spec says how rows are partitioned.
@@ -75,7 +75,7 @@ type Snapshot struct {
 	ManifestList string            `json:"manifest-list,omitzero"`
 	Summary      map[string]string `json:"summary,omitzero"`
 	SchemaID     *int              `json:"schema-id,omitzero"`
-	Rest         jsontext.Value    `json:",embed"`
+	Rest         jsontext.Value    `json:",embed"` //nolint:staticcheck // it does not know this option
 }
 
 // Ref is a branch or a tag.
@@ -84,13 +84,13 @@ type Ref struct {
 	Type         string         `json:"type"`
 	MinSnapshots int            `json:"min-snapshots-to-keep,omitzero"`
 	MaxAgeMillis int64          `json:"max-snapshot-age-ms,omitzero"`
-	Rest         jsontext.Value `json:",embed"`
+	Rest         jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option
 }
 
 type snapshotNote struct {
 	Snapshot int64          `json:"snapshot-id"`
 	Millis   int64          `json:"timestamp-ms,omitzero"`
-	Rest     jsontext.Value `json:",embed"`
+	Rest     jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option
 }
 
 type earlierFile struct {
