@@ -23,14 +23,16 @@ It keeps their totals and offsets, and deletes no file itself. It only previews,
 		Example: "  weir forget orders.yaml --before -90d\n  weir forget orders.yaml --before 2026-10-01 --execute",
 	}
 	before := newTimeFlag(cmd, "before", "the event `TIME` from which files are kept")
+	file := cmd.Flags().String("file", "", "in place of --before: give up the lost file at this `PATH`")
+	cmd.MarkFlagsMutuallyExclusive("before", "file")
 	note := cmd.Flags().String("note", "", "the reason, as `TEXT` for the ledger to keep")
 	execute := cmd.Flags().Bool("execute", false, "make the change")
 	return jobCommand(c, cmd, func(ctx context.Context, a *app.App) error {
 		limit, err := before.instant(a.Job.Default.Time.Zone, time.Now())
-		if err != nil {
+		if err != nil && *file == "" {
 			return err
 		}
-		forgotten, err := a.Forget(ctx, limit, strings.ToValidUTF8(*note, "?"), *execute)
+		forgotten, err := a.Forget(ctx, limit, *file, strings.ToValidUTF8(*note, "?"), *execute)
 		if err != nil && !forgotten.Executed {
 			return err
 		}
@@ -43,7 +45,11 @@ func describeForgotten(w io.Writer, f app.Forgotten) {
 	if f.Executed {
 		verb = "Forgot"
 	}
-	fmt.Fprintf(w, "%s %s (%s), with %s from before %s.\n", verb, count(f.Files, "file"), size(f.Bytes), count(f.Rows, "row"), f.Before.Format(time.RFC3339))
+	if f.File != "" {
+		fmt.Fprintf(w, "%s %s, with %s. The audit lists its offsets as abandoned.\n", verb, f.File, count(f.Rows, "row"))
+	} else {
+		fmt.Fprintf(w, "%s %s (%s), with %s from before %s.\n", verb, count(f.Files, "file"), size(f.Bytes), count(f.Rows, "row"), f.Before.Format(time.RFC3339))
+	}
 	if f.Rejects > 0 {
 		fmt.Fprintf(w, "That includes %s, which no replay can then land.\n", count(f.Rejects, "reject"))
 	}

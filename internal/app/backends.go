@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"log/slog"
 	"net/url"
 
@@ -63,4 +64,22 @@ func codec(s job.Sink) format.Codec {
 		job.TSVFile:   lines.CSV{Tabs: true}.NewCodec,
 		job.Parquet:   parquet.NewCodec,
 	}[s.Format](s.Compression)
+}
+
+// codecs reads the sink's files by the compression that each was written with.
+func codecs(s job.Sink) func(job.Compression) format.Codec {
+	return func(c job.Compression) format.Codec {
+		written := s
+		written.Compression = cmp.Or(c, s.Compression)
+		return codec(written)
+	}
+}
+
+func extensions(s job.Sink) func(job.Compression) string {
+	known := map[job.Compression]string{}
+	for _, c := range []job.Compression{job.Uncompressed, job.Snappy, job.Gzip, job.Zstd} {
+		s.Compression = c
+		known[c] = writers(s)().Extension()
+	}
+	return func(c job.Compression) string { return known[c] }
 }

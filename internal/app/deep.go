@@ -59,7 +59,7 @@ func (a *App) deepConfig(state *ledger.State, o RunOptions) *deep.Config {
 	if c.Contents, _ = c.Sink.(files.Contents); c.Contents != nil {
 		plain := a.Job.Sink
 		plain.Compression = job.Uncompressed
-		c.Codec, c.NewWriter, c.WriterCodec = codec(a.Job.Sink), writers(plain), codec(plain)
+		c.Codec, c.NewWriter, c.WriterCodec = codecs(a.Job.Sink), writers(plain), codec(plain)
 	}
 	return c
 }

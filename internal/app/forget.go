@@ -2,15 +2,18 @@ package app
 
 import (
 	"context"
+	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/ledger"
 )
 
 // Forgotten is what weir forget gave up, or would.
 type Forgotten struct {
 	Executed bool      `json:"executed"`
-	Before   time.Time `json:"before"`
+	Before   time.Time `json:"before,omitzero"`
+	File     string    `json:"file,omitempty"`
 	Files    int64     `json:"files"`
 	Bytes    int64     `json:"bytes"`
 	Rows     int64     `json:"rows"`
@@ -26,22 +29,29 @@ type archive interface {
 	Abridge(context.Context) error
 }
 
-// Forget tells the ledger that the files with nothing as new as before may be deleted, or previews that.
-func (a *App) Forget(ctx context.Context, before time.Time, note string, execute bool) (Forgotten, error) {
-	result := Forgotten{Before: before}
+// Forget tells the ledger that the files with nothing as new as before, or else one file, may be gone, or previews that.
+func (a *App) Forget(ctx context.Context, before time.Time, file, note string, execute bool) (Forgotten, error) {
+	file = strings.TrimPrefix(strings.TrimPrefix(file, a.Job.Sink.Name()+"/"), a.Job.Sink.URL.Path+"/")
+	result, terms := Forgotten{Before: before, File: file}, ledger.Terms{Path: file}
+	if file == "" {
+		terms.Before = before.UnixMicro()
+	}
 	state, err := a.startedState(ctx)
 	if err != nil {
 		return result, err
 	}
 	err = ledger.EachCommit(ctx, a.Ledger, state.LastCommit, func(c *ledger.Commit) {
 		for _, f := range c.Files {
-			result.count(f)
+			result.count(f, terms)
 		}
 	})
+	if err == nil && file != "" && result.Files == 0 {
+		err = halt.Errorf(halt.Failed, "the ledger has no file of rows or rejects at %s", file).Try("give its path as weir audit JOB prints it")
+	}
 	if err != nil || !execute {
 		return result, err
 	}
-	commit := &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Forget, Note: note, Terms: ledger.Terms{Before: before.UnixMicro()}}
+	commit := &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Forget, Note: note, Terms: terms}
 	if err := reach(ctx, "confirm it in the ledger", func(ctx context.Context) error { return a.Ledger.Commit(ctx, commit) }); err != nil {
 		return result, err
 	}
@@ -60,10 +70,9 @@ func (a *App) Forget(ctx context.Context, before time.Time, note string, execute
 	return result, err
 }
 
-func (r *Forgotten) count(f ledger.File) {
-	before := r.Before.UnixMicro()
-	if !ledger.Forgets(f, before) {
-		if f.Live() && !f.Hidden && f.HoldsRows() && f.End != 0 && f.Start < before {
+func (r *Forgotten) count(f ledger.File, terms ledger.Terms) {
+	if !terms.Forgets(f) {
+		if f.Live() && !f.Hidden && f.HoldsRows() && f.End != 0 && f.Start < terms.Before {
 			r.Straddling++
 		}
 		return

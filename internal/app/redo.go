@@ -52,13 +52,10 @@ func (a *App) Redo(ctx context.Context, from, to time.Time, o RunOptions) (Redon
 	if err != nil {
 		return Redone{}, err
 	}
-	zone := a.Job.Default.Time.Zone
-	start, _ := a.layout.Bounds(from.UnixMicro(), zone)
-	_, end := a.layout.Bounds(to.UnixMicro()-1, zone)
 	config := a.engineConfig(o)
 	config.NewDecoder = a.lenientDecoders(catalog{a})
 	timer := &decode.Topics{Job: a.Job.TimesOnly(), Now: time.Now, Log: a.log, Lenient: true}
-	done, err := engine.New(config).Redo(ctx, start, end, timer, o.DryRun)
+	done, err := engine.New(config).Redo(ctx, engine.RedoRequest{Times: plan.Interval{From: from.UnixMicro(), To: to.UnixMicro()}, Layout: a.layout, Timer: timer, Dry: o.DryRun})
 	if err != nil {
 		return Redone{}, err
 	}
@@ -81,7 +78,7 @@ func (a *App) admitRedo() error {
 }
 
 func describeRedo(p *plan.Redo) Redone {
-	result := Redone{From: time.UnixMicro(p.From).UTC(), To: time.UnixMicro(p.To).UTC(), OldFiles: int64(len(p.Old))}
+	result := Redone{From: time.UnixMicro(p.Hull().From).UTC(), To: time.UnixMicro(p.Hull().To).UTC(), OldFiles: int64(len(p.Old))}
 	buckets := map[string]RedoBucket{}
 	for _, f := range p.Old {
 		b := buckets[f.Bucket]

@@ -49,7 +49,8 @@ func (a *App) filesConfig(o RunOptions) files.Config {
 	return files.Config{
 		Job: j, Root: j.Sink.Name(), Store: a.Store, Ledger: a.Ledger, Layout: a.layout,
 		NewRouter: func(topic string) files.Router { return a.layout.NewRouter(topic, j.Topic(topic).Time.Zone) },
-		NewWriter: writers(j.Sink), Codec: codec(j.Sink), SpoolDir: o.SpoolDir, Log: a.log,
+		NewWriter: writers(j.Sink), SpoolDir: o.SpoolDir, Log: a.log,
+		Codec: codecs(j.Sink), Extension: extensions(j.Sink),
 	}
 }
 

@@ -55,6 +55,7 @@ type Exception struct {
 const (
 	Unfinished = "unfinished" // a cursor has yet to land it
 	Unasked    = "unasked"    // it lies between ranges, and no run has asked for it
+	Abandoned  = "abandoned"  // a person gave up a file with some of its records
 )
 
 type audit struct {
@@ -129,6 +130,8 @@ func (a *audit) balance(c *ledger.Commit) {
 		switch {
 		case f.Kind == ledger.Appended && f.Live():
 			a.appended[f.Path] += f.Rows
+		case f.Forgotten && !f.Retired && f.Newest >= a.state.Horizon:
+			a.abandon(f)
 		case f.Staged == "" || !f.Live():
 		case f.Kind == ledger.Seal:
 			a.Seals++
@@ -146,6 +149,14 @@ func (a *audit) balance(c *ledger.Commit) {
 	if landed != counts.Landed || rows[ledger.Rejects] != counts.Rejected {
 		a.problem("commit %d landed %d records and rejected %d, but its files hold %d and %d",
 			c.Number, counts.Landed, counts.Rejected, landed, rows[ledger.Rejects])
+	}
+}
+
+func (a *audit) abandon(f ledger.File) {
+	for _, part := range f.Parts {
+		if r, known := a.replays[part.Cursor]; known {
+			a.Exceptions = append(a.Exceptions, Exception{r.Partition, part.Span, Abandoned, f.Commit, f.Path})
+		}
 	}
 }
 

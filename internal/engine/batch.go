@@ -42,6 +42,9 @@ func (l *lane) add(reading, working context.Context, run *source.Run) error {
 			return l.startOver(working, err)
 		}
 		t.newest = max(t.newest, outcomes.Newest(time.Now().UnixMicro()))
+		if t.opening == 0 && outcomes.Rows.Len() > 0 {
+			t.opening = min(outcomes.Rows.Times[0], t.newest)
+		}
 		l.noteRejects(p, outcomes.Rejects)
 		span := ledger.Span{Kind: ledger.Read, Span: run.Span, Counts: outcomes.Counts()}
 		if rest = rest[span.Read():]; len(rest) == 0 {

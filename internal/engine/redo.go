@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/weir/weir/internal/bucket"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/record"
@@ -23,31 +24,38 @@ type Redone struct {
 type redo struct {
 	*Engine
 	Redone
+	RedoRequest
 	supplier source.Supplier
 	decoder  Decoder
-	timer    Decoder // finds only event times
 	builder  sink.Builder
 	commit   *ledger.Commit
 }
 
-// Redo lands the buckets that hold any time from from up to to again, or if dry only plans that.
-// Timer decodes nothing but event times. It halts with nothing changed if a record could be lost or doubled.
-func (e *Engine) Redo(ctx context.Context, from, to int64, timer Decoder, dry bool) (Redone, error) {
+// RedoRequest says what to redo.
+type RedoRequest struct {
+	Times  plan.Interval // the buckets that hold any from From up to To
+	Layout *bucket.Layout
+	Timer  Decoder // finds nothing but event times
+	Dry    bool    // only plan
+}
+
+// Redo lands some buckets again. It halts with nothing changed if a record could be lost or doubled.
+func (e *Engine) Redo(ctx context.Context, request RedoRequest) (Redone, error) {
 	supplier, err := e.NewSupplier(source.Limits{Memory: e.LaneMemory / fetchShare, RunBytes: runBytes})
 	if err != nil {
 		return Redone{}, err
 	}
 	defer supplier.Close()
-	r := &redo{Engine: e, supplier: supplier, decoder: e.NewDecoder(), timer: timer, builder: e.Sink.NewBuilder(e.LaneMemory / buildShare)}
+	r := &redo{Engine: e, supplier: supplier, decoder: e.NewDecoder(), RedoRequest: request, builder: e.Sink.NewBuilder(e.LaneMemory / buildShare)}
 	defer r.builder.Drop()
 	err = retry.Forever(ctx, e.Log, "source, ledger or sink", func() error {
 		for {
-			if err := r.pass(ctx, from, to, dry); !lost(err) && !errors.Is(err, sink.ErrNewSchema) {
+			if err := r.pass(ctx); !lost(err) && !errors.Is(err, sink.ErrNewSchema) {
 				return err
 			}
 		}
 	})
-	if err != nil || dry {
+	if err != nil || r.Dry {
 		return r.Redone, err
 	}
 	if err := r.replayRejects(ctx); err != nil {
@@ -57,18 +65,18 @@ func (e *Engine) Redo(ctx context.Context, from, to int64, timer Decoder, dry bo
 }
 
 // pass plans the redo from the ledger as it is now, and makes it. After an error another can start from the top.
-func (r *redo) pass(ctx context.Context, from, to int64, dry bool) error {
+func (r *redo) pass(ctx context.Context) error {
 	r.builder.Drop()
-	if !dry {
+	if !r.Dry {
 		if err := r.sweep(ctx); err != nil {
 			return err
 		}
 	}
-	state, err := r.plan(ctx, from, to)
-	if err != nil || dry || len(r.Plan.Rereads) == 0 {
+	state, err := r.plan(ctx)
+	if err != nil || r.Dry || len(r.Plan.Rereads) == 0 {
 		return err
 	}
-	r.commit = &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Redo, Retires: r.Plan.Old, Note: plan.Stamp(r.Plan.From) + " to " + plan.Stamp(r.Plan.To)}
+	r.commit = &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Redo, Retires: r.Plan.Old, Note: plan.Stamp(r.Times.From) + " to " + plan.Stamp(r.Times.To)}
 	r.commit.Terms = ledger.Terms{Recipe: r.recipe, Revision: state.Redone, Buckets: emptied(r.Plan.Old)}
 	for _, reread := range r.Plan.Rereads {
 		if err := r.reread(ctx, reread); err != nil {
@@ -82,12 +90,12 @@ func (r *redo) pass(ctx context.Context, from, to int64, dry bool) error {
 	return r.land(ctx, r.commit, output)
 }
 
-func (r *redo) plan(ctx context.Context, from, to int64) (*ledger.State, error) {
+func (r *redo) plan(ctx context.Context) (*ledger.State, error) {
 	state, err := r.Ledger.State(ctx)
 	if err != nil {
 		return nil, err
 	}
-	planner := plan.RedoPlanner{Job: r.Job, State: state, From: from, To: to}
+	planner := plan.NewRedoPlanner(r.Job, r.Layout, state, r.Times)
 	for wider := true; wider && err == nil; {
 		wider = false
 		err = ledger.EachCommit(ctx, r.Ledger, state.LastCommit, func(c *ledger.Commit) { wider = planner.Widen(c) || wider })
@@ -101,7 +109,7 @@ func (r *redo) plan(ctx context.Context, from, to int64) (*ledger.State, error) 
 	// The history is read in pages, so a merge or a replay meanwhile could hide rows from the plan.
 	if now, err := r.Ledger.State(ctx); err != nil {
 		return nil, err
-	} else if now.Revision != state.Revision {
+	} else if now.Revision != state.Revision || now.Folded != state.Folded {
 		return nil, ledger.ErrConflict
 	}
 	logs, err := r.supplier.Bounds(ctx)
@@ -137,9 +145,9 @@ func (r *redo) reseal(ctx context.Context) error {
 
 // replayRejects lands the rejects of the buckets that the job now accepts.
 func (r *redo) replayRejects(ctx context.Context) error {
-	counts, err := r.Replay(ctx, false, func(_ record.Partition, o *record.Outcomes) {
+	counts, err := r.Replay(ctx, false, func(p record.Partition, o *record.Outcomes) {
 		for i, micros := range o.Rows.Times {
-			if !r.inRange(micros) {
+			if !r.Plan.Holds(p.Topic, micros) {
 				o.Reject(i, "the job now accepts it, but it lay outside a redo's range; weir rejects replay lands it")
 			}
 		}

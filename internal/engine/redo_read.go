@@ -17,7 +17,7 @@ import (
 
 // reread builds one cursor's part, and notes how its counts change.
 func (r *redo) reread(ctx context.Context, cursor *plan.Reread) error {
-	rejected, err := r.rejectedOffsets(ctx, cursor)
+	rejected, unknown, err := r.rejectedOffsets(ctx, cursor)
 	if err != nil {
 		return err
 	}
@@ -38,15 +38,18 @@ func (r *redo) reread(ctx context.Context, cursor *plan.Reread) error {
 		rest = rest[n:]
 	}
 	counts.Dropped = cursor.OldRows - counts.Landed - counts.Rejected
+	if cursor.Dropped+counts.Dropped+unknown < 0 {
+		return halt.Errorf(halt.Mismatch, "%s: the redo would land %d records, which is more than its old files held and the job dropped, so some would be there twice", cursor.Partition, counts.Landed)
+	}
 	r.Add(counts)
 	counts.Landed -= cursor.OldRows
 	r.commit.Spans = append(r.commit.Spans, ledger.Span{Cursor: cursor.ID, Kind: ledger.Replayed, Span: cursor.Hull(), Counts: counts})
 	return nil
 }
 
-// rejectedOffsets returns the records that are kept as rejects, which are a replay's to land.
-func (r *redo) rejectedOffsets(ctx context.Context, cursor *plan.Reread) (map[int64]bool, error) {
-	offsets := map[int64]bool{}
+// rejectedOffsets returns the records that are kept as rejects, which are a replay's to land, and how many more were in files that are gone.
+func (r *redo) rejectedOffsets(ctx context.Context, cursor *plan.Reread) (offsets map[int64]bool, unknown int64, err error) {
+	offsets = map[int64]bool{}
 	for _, f := range cursor.Rejects {
 		part := f.Parts.Of(cursor.ID)
 		err := r.Sink.Rejects(ctx, f, func(p record.Partition, reject record.Reject) error {
@@ -56,13 +59,13 @@ func (r *redo) rejectedOffsets(ctx context.Context, cursor *plan.Reread) (map[in
 			return nil
 		})
 		if errors.Is(err, fs.ErrNotExist) {
-			err = r.rejectsGone(ctx, f)
+			unknown, err = unknown+part.Rows, r.rejectsGone(ctx, f)
 		}
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 	}
-	return offsets, nil
+	return offsets, unknown, nil
 }
 
 // read passes on the records of spans that follow each other, and halts if the log has lost any that are needed.
@@ -130,7 +133,9 @@ func (r *redo) choose(ctx context.Context, cursor *plan.Reread, o *record.Outcom
 			return r.entangled(cursor, rec, "the job now takes event times from elsewhere, or from the clock")
 		case byClock && w.Old: // the time that it was first read is known only as far as its file's
 			o.Rows.Times[i] = w.Newest
-		case byClock || w.Retimed && w.Kept || !w.Retimed && !r.inRange(o.Rows.Times[i]):
+		case !w.Old && rec.Offset >= cursor.Next: // a reset went back over it, so it is another cursor's now
+			o.Drop(i)
+		case byClock || w.Retimed && w.Kept || !w.Retimed && !r.Plan.Holds(cursor.Topic, o.Rows.Times[i]):
 			o.Drop(i)
 		}
 	}
@@ -138,14 +143,14 @@ func (r *redo) choose(ctx context.Context, cursor *plan.Reread, o *record.Outcom
 	for _, reject := range o.Rejects {
 		w := cursor.Locate(reject.Record.Offset, timing)
 		if w.Old && w.Kept {
-			timed, err := r.timer.Decode(ctx, cursor.Partition, []record.Record{*reject.Record})
+			timed, err := r.Timer.Decode(ctx, cursor.Partition, []record.Record{*reject.Record})
 			if err != nil {
 				return err
 			}
 			if w.Retimed || byClock || timed.Rows.Len() == 0 {
 				return r.entangled(cursor, reject.Record, "the job now rejects it: "+reject.Reason)
 			}
-			w.Old = r.inRange(timed.Rows.Times[0])
+			w.Old = r.Plan.Holds(cursor.Topic, timed.Rows.Times[0])
 		}
 		if w.Old {
 			kept = append(kept, reject)
@@ -154,8 +159,6 @@ func (r *redo) choose(ctx context.Context, cursor *plan.Reread, o *record.Outcom
 	o.Rejects = kept
 	return nil
 }
-
-func (r *redo) inRange(micros int64) bool { return r.Plan.From <= micros && micros < r.Plan.To }
 
 func (r *redo) entangled(cursor *plan.Reread, rec *record.Record, why string) error {
 	return halt.Errorf(halt.Mismatch, "%s@%d lies among records both of these buckets and of others, and nothing tells which it is in, since %s", cursor.Partition, rec.Offset, why).

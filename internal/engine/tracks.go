@@ -18,10 +18,10 @@ const lossesToBench = 2
 // track is a cursor as the ledger has it, and how far the lane has read beyond that.
 type track struct {
 	ledger.Cursor
-	next   int64
-	token  string
-	newest int64
-	spans  []ledger.Span // read since the last batch was cut
+	next            int64
+	token           string
+	newest, opening int64
+	spans           []ledger.Span // read since the last batch was cut
 
 	losses  int       // moves by others since the lane last moved it
 	movedAt time.Time // when the lane saw the last of those
@@ -29,7 +29,9 @@ type track struct {
 
 func (t *track) benched() bool { return t.losses >= lossesToBench }
 
-func (t *track) rewind() { t.next, t.token, t.newest, t.spans = t.Next, t.Token, t.Newest, nil }
+func (t *track) rewind() {
+	t.next, t.token, t.newest, t.opening, t.spans = t.Next, t.Token, t.Newest, t.Opening, nil
+}
 
 // tracks holds a lane's place in each of its partitions, and keeps its supplier there.
 type tracks struct {
@@ -94,7 +96,7 @@ func (ts *tracks) find(c ledger.Cursor) *track {
 }
 
 func (ts *tracks) insert(c ledger.Cursor) {
-	ts.all[c.Partition] = append(ts.all[c.Partition], &track{Cursor: c, next: c.Next, token: c.Token, newest: c.Newest})
+	ts.all[c.Partition] = append(ts.all[c.Partition], &track{Cursor: c, next: c.Next, token: c.Token, newest: c.Newest, opening: c.Opening})
 	slices.SortFunc(ts.all[c.Partition], func(t, u *track) int { return t.Compare(u.Cursor) })
 }
 
@@ -194,7 +196,7 @@ func (ts *tracks) cut() (cursors []ledger.Cursor, spans []ledger.Span) {
 		for _, t := range ts.all[p] {
 			if len(t.spans) > 0 {
 				c := t.Cursor
-				c.Next, c.Token, c.Newest = t.next, t.token, t.newest
+				c.Next, c.Token, c.Newest, c.Opening = t.next, t.token, t.newest, t.opening
 				cursors, spans, t.spans = append(cursors, c), append(spans, t.spans...), nil
 			}
 		}

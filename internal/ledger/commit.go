@@ -70,11 +70,12 @@ type Terms struct {
 	// Revision is what the job's must still be for a commit that revises to land. For a Redo, it is the job's Redone.
 	Revision int64 `json:"revision,omitempty"`
 
-	Through  int64 `json:"through,omitempty"`  // Sealing: the last commit whose files it saw
-	Late     int64 `json:"late,omitempty"`     // Sealing: the rows that came after their buckets' last seals
-	Announce bool  `json:"announce,omitempty"` // Sealing: a command is to hear of its seals
-	Before   int64 `json:"before,omitempty"`   // Forget: in UTC microseconds
-	Covers   int64 `json:"covers,omitempty"`   // Folded: how many commits besides itself
+	Through  int64  `json:"through,omitempty"`  // Sealing: the last commit whose files it saw
+	Late     int64  `json:"late,omitempty"`     // Sealing: the rows that came after their buckets' last seals
+	Announce bool   `json:"announce,omitempty"` // Sealing: a command is to hear of its seals
+	Before   int64  `json:"before,omitempty"`   // Forget: in UTC microseconds
+	Path     string `json:"path,omitempty"`     // Forget: one file, in place of a time
+	Covers   int64  `json:"covers,omitempty"`   // Folded: how many commits besides itself
 
 	Buckets []Emptied `json:"buckets,omitempty"` // Redo: those whose visible files it retires
 }

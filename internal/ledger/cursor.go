@@ -26,6 +26,9 @@ type Cursor struct {
 	// Newest is the latest event time that has landed from it, in UTC microseconds, or 0.
 	Newest int64 `json:"newest_micros"`
 
+	// Opening is the event time of its first row, or 0.
+	Opening int64 `json:"opening_micros"`
+
 	// Followed marks the open cursor and the pieces cut from it, all of which a
 	// continuous run lands. The other cursors are backfills.
 	Followed bool `json:"followed"`
@@ -57,9 +60,9 @@ func (c Cursor) storedEnd() sql.NullInt64 { return sql.NullInt64{Int64: c.End, V
 func readCursors(tx *sqldb.Tx, job string) ([]Cursor, error) {
 	cursors, err := sqldb.Select(tx, func(c *Cursor) sqldb.Args {
 		return sqldb.Args{&c.ID, &c.Version, &c.Topic, &c.Number, &c.Cluster, &c.TopicID,
-			&c.First, &c.Next, &c.End, &c.Token, &c.Newest, &c.Followed, &c.Retired}
+			&c.First, &c.Next, &c.End, &c.Token, &c.Newest, &c.Opening, &c.Followed, &c.Retired}
 	}, `SELECT id, version, topic, partition_number, cluster_id, topic_id,
-		first_offset, next_offset, COALESCE(end_offset, ?), token, newest_micros, followed, retired
+		first_offset, next_offset, COALESCE(end_offset, ?), token, newest_micros, opening_micros, followed, retired
 		FROM weir_cursors WHERE job = ?`, int64(source.Endless), job)
 	slices.SortFunc(cursors, Cursor.Compare)
 	return cursors, err
@@ -81,9 +84,9 @@ func swapCursors(tx *sqldb.Tx, job *Job, commit *Commit) error {
 		}
 		start, known := starts[c.ID]
 		swapped, err := tx.Exec(`UPDATE weir_cursors SET version = version + 1,
-			cluster_id = ?, topic_id = ?, next_offset = ?, end_offset = ?, token = ?, newest_micros = ?, retired = ?
+			cluster_id = ?, topic_id = ?, next_offset = ?, end_offset = ?, token = ?, newest_micros = ?, opening_micros = ?, retired = ?
 			WHERE job = ? AND id = ? AND version = ? AND next_offset = COALESCE(?, next_offset)`,
-			c.Cluster, c.TopicID, c.Next, c.storedEnd(), c.Token, c.Newest, c.Retired, job.ID, c.ID, c.Version, sql.NullInt64{Int64: start, Valid: known})
+			c.Cluster, c.TopicID, c.Next, c.storedEnd(), c.Token, c.Newest, c.Opening, c.Retired, job.ID, c.ID, c.Version, sql.NullInt64{Int64: start, Valid: known})
 		if err != nil {
 			return err
 		}
@@ -96,9 +99,9 @@ func swapCursors(tx *sqldb.Tx, job *Job, commit *Commit) error {
 
 func insertCursors(tx *sqldb.Tx, job string, cursors []Cursor) error {
 	return sqldb.Insert(tx, `weir_cursors (job, id, version, topic, partition_number, cluster_id, topic_id,
-		first_offset, next_offset, end_offset, token, newest_micros, followed, retired)`, cursors, func(c *Cursor) sqldb.Args {
+		first_offset, next_offset, end_offset, token, newest_micros, opening_micros, followed, retired)`, cursors, func(c *Cursor) sqldb.Args {
 		return sqldb.Args{job, c.ID, c.Version, c.Topic, c.Number, c.Cluster, c.TopicID,
-			c.First, c.Next, c.storedEnd(), c.Token, c.Newest, c.Followed, c.Retired}
+			c.First, c.Next, c.storedEnd(), c.Token, c.Newest, c.Opening, c.Followed, c.Retired}
 	})
 }
 

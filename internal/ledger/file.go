@@ -62,6 +62,8 @@ type Detail struct {
 	Number int64 `json:"number,omitempty"` // of a seal, its revision
 	Late   int64 `json:"late,omitempty"`   // of a seal: the rows that came after the first
 
+	Compression string `json:"compression,omitempty"`
+
 	// Recipe and Timing are the job's when its records were read, or empty if they differed among them.
 	Recipe string `json:"recipe,omitempty"`
 	Timing string `json:"timing,omitempty"`

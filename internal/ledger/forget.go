@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/weir/weir/internal/sqldb"
@@ -12,21 +13,40 @@ const forgettable = `job = ? AND newest_micros < ? AND NOT forgotten AND (NOT hi
 	(SELECT 1 FROM weir_retired r WHERE r.job = weir_files.job AND r.file_commit = weir_files.commit_number AND r.file_ordinal = weir_files.ordinal))`
 
 func forget(tx *sqldb.Tx, job string, c *Commit) error {
+	if c.Path != "" {
+		_, err := tx.Exec(`UPDATE weir_files SET forgotten = TRUE WHERE job = ? AND path = ?`, job, c.Path)
+		return err
+	}
 	if _, err := tx.Exec(`UPDATE weir_files SET forgotten = TRUE WHERE `+forgettable, job, c.Before); err != nil {
 		return err
 	}
 	// A bucket with nothing left needs no seal, which would only bring its directory back.
-	_, err := tx.Exec(`DELETE FROM weir_unsealed WHERE job = ? AND redone = 0
-		AND seal_sha256 NOT IN (SELECT seal_sha256 FROM weir_files WHERE job = ? AND NOT forgotten)`, job, job)
+	_, err := tx.Exec(`DELETE FROM weir_unsealed WHERE job = ? AND (redone = 0 OR end_micros <= ?)
+		AND seal_sha256 NOT IN (SELECT seal_sha256 FROM weir_files WHERE job = ? AND NOT forgotten)`, job, c.Before, job)
 	return err
 }
 
-// Forgets reports whether a Forget commit for a time would give up the file.
-func Forgets(f File, before int64) bool { return f.Live() && !f.Hidden && f.Newest < before }
+// Forgets reports whether a Forget commit on these terms would give up the file.
+func (t Terms) Forgets(f File) bool {
+	return f.Live() && (f.Path == t.Path && t.Path != "" || !f.Hidden && f.Newest < t.Before)
+}
 
 // Fold replaces the job's oldest commits, as far as all of their files are forgotten, with commits that keep only
 // their spans and counts. It stays below the commit given, and takes a page at a time, so that the job can go on.
 func (l *SQL) Fold(ctx context.Context, below int64) error {
+	held := map[int64]int64{} // each cursor's first offset in a file that is still there, which a redo may have to read
+	err := EachCommit(ctx, l, math.MaxInt64, func(c *Commit) {
+		for _, f := range c.Files {
+			for _, part := range f.Parts {
+				if first, known := held[part.Cursor]; f.Live() && (!known || part.First < first) {
+					held[part.Cursor] = part.First
+				}
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
 	for more := true; more; {
 		err := l.Update(ctx, func(tx *Tx) error {
 			page, err := readCommits(tx.Tx, tx.Job.ID, tx.Job.Folded, below-1)
@@ -37,7 +57,7 @@ func (l *SQL) Fold(ctx context.Context, below int64) error {
 			if err != nil {
 				return err
 			}
-			if i := slices.IndexFunc(page, func(c Commit) bool { return c.Number >= awaited || !c.foldable(tx.Job.Horizon) }); i >= 0 {
+			if i := slices.IndexFunc(page, func(c Commit) bool { return c.Number >= awaited || !c.foldable(tx.Job.Horizon, held) }); i >= 0 {
 				page = page[:i]
 			}
 			if more = len(page) > 0 && page[len(page)-1].Number > tx.Job.Folded; !more {
@@ -63,11 +83,16 @@ func firstAwaited(tx *Tx) (number int64, err error) {
 }
 
 // foldable keeps a recent batch whose records were all dropped, since a redo may want them.
-func (c *Commit) foldable(horizon int64) bool {
+func (c *Commit) foldable(horizon int64, held map[int64]int64) bool {
+	for _, s := range c.Spans {
+		if first, known := held[s.Cursor]; known && s.Kind == Read && s.Next > first && c.Kind != Folded {
+			return false
+		}
+	}
 	if c.Kind == Batch && len(c.Files) == 0 {
 		return c.At.UnixMicro() < horizon
 	}
-	return !slices.ContainsFunc(c.Files, func(f File) bool { return !f.Forgotten })
+	return !slices.ContainsFunc(c.Files, func(f File) bool { return !f.Forgotten || f.Newest >= horizon })
 }
 
 // foldPage leaves what people did in place, with their notes.

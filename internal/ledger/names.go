@@ -53,7 +53,8 @@ func readCounters(tx *sqldb.Tx, job string, names []string) (map[string]int64, e
 }
 
 // takeNames moves each fixed name's counter past its file. Counters only rise, so no name is given twice.
-func takeNames(tx *sqldb.Tx, job string, files []File) error {
+// History is not refused, since it can hold a name again once that was forgotten.
+func takeNames(tx *sqldb.Tx, job string, files []File, history bool) error {
 	files = slices.DeleteFunc(slices.Clone(files), func(f File) bool { return !f.Fixed })
 	names := make([]string, len(files))
 	for i, f := range files {
@@ -66,10 +67,10 @@ func takeNames(tx *sqldb.Tx, job string, files []File) error {
 	stored := slices.Sorted(maps.Keys(counters))
 	for _, f := range files {
 		key := nameKey(f.Bucket)
-		if f.Number < counters[key] {
+		if f.Number < counters[key] && !history {
 			return ErrNameTaken
 		}
-		counters[key] = f.Number + 1
+		counters[key] = max(counters[key], f.Number+1)
 	}
 	if err := deleteCounters(tx, job, stored); err != nil {
 		return err

@@ -85,7 +85,7 @@ func restoreCommit(tx *sqldb.Tx, job string, c *Commit) error {
 			return err
 		}
 	}
-	if err := takeNames(tx, job, c.Files); err != nil {
+	if err := takeNames(tx, job, c.Files, true); err != nil {
 		return err
 	}
 	c.Announce = false // the copy says which seals are still to be announced
@@ -108,7 +108,8 @@ func (l *SQL) restoreJob(tx *sqldb.Tx, from *Copy) error {
 			return err
 		}
 	}
-	if err := insertUnannounced(tx, job.ID, from.Unannounced); err != nil {
+	seals := slices.DeleteFunc(slices.Clone(from.Unannounced), func(f File) bool { return f.Commit > job.LastCommit }) // they were read after the state
+	if err := insertUnannounced(tx, job.ID, seals); err != nil {
 		return err
 	}
 	job.Folded = 0 // the next fold starts from the top, since the copy may have commits that were folded

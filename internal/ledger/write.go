@@ -53,7 +53,7 @@ func (l *SQL) apply(tx *sqldb.Tx, job Job, c *Commit) error {
 		return err
 	}
 	job.count(c)
-	if err := takeNames(tx, job.ID, c.Files); err != nil {
+	if err := takeNames(tx, job.ID, c.Files, false); err != nil {
 		return err
 	}
 	for _, effect := range c.Effects {

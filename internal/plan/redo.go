@@ -3,9 +3,11 @@ package plan
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
+	"github.com/weir/weir/internal/bucket"
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/ledger"
@@ -17,9 +19,9 @@ const MaxRedoFiles = 50_000
 
 // Redo is what it takes to land some buckets of time again.
 type Redo struct {
-	From, To int64         // whole buckets, in UTC microseconds
-	Old      []ledger.File // those that it retires
-	Rereads  []*Reread
+	Ranges  map[string]Interval // by topic: whole buckets, from From up to To
+	Old     []ledger.File       // those that it retires
+	Rereads []*Reread
 }
 
 // Reread is the part of a Redo that concerns one cursor.
@@ -27,10 +29,11 @@ type Reread struct {
 	ledger.Cursor
 	Spans   []Stretch
 	OldRows int64
+	Dropped int64         // in its whole life
 	Rejects []ledger.File // those that may hold records of the spans
 
-	// The places of the old files, of the others, and of records that another job file dropped, by their first offsets.
-	old, kept, doubted []placement
+	// The places of the old files, of the others, of records that another job file dropped, and of folded spans, by their first offsets.
+	old, kept, doubted, folded []placement
 }
 
 // Stretch is a span to read again.
@@ -71,52 +74,91 @@ func (r *Reread) Locate(offset int64, timing string) (w Whereabouts) {
 	return w
 }
 
-// RedoPlanner works a Redo out from a job's history, which it is shown twice.
-type RedoPlanner struct {
-	Job      *job.Job
-	State    *ledger.State
-	From, To int64
+// Holds reports whether a topic's event time is in the range.
+func (r *Redo) Holds(topic string, micros int64) bool {
+	return r.Ranges[topic].From <= micros && micros < r.Ranges[topic].To
+}
 
-	redo    Redo
+// Hull returns the times of all the topics' ranges.
+func (r *Redo) Hull() Interval {
+	hull := Interval{From: math.MaxInt64}
+	for _, times := range r.Ranges {
+		hull = Interval{min(hull.From, times.From), max(hull.To, times.To)}
+	}
+	return hull
+}
+
+// RedoPlanner works a Redo out from a job's history, which it is shown more than once.
+type RedoPlanner struct {
+	job     *job.Job
+	state   *ledger.State
 	recipe  string
+	redo    Redo
 	rereads map[int64]*Reread
 }
 
-// Widen takes in the whole of any bucket that the range touches, and reports whether that changed it.
+// NewRedoPlanner starts from the buckets that hold any of the times. Each topic has its own, since their zones may differ.
+func NewRedoPlanner(j *job.Job, layout *bucket.Layout, state *ledger.State, times Interval) *RedoPlanner {
+	p := &RedoPlanner{job: j, state: state, recipe: j.Recipe(), redo: Redo{Ranges: map[string]Interval{}}, rereads: map[int64]*Reread{}}
+	for _, c := range state.Cursors {
+		if _, known := p.redo.Ranges[c.Topic]; !known {
+			from, _ := layout.Bounds(times.From, j.Topic(c.Topic).Time.Zone)
+			_, to := layout.Bounds(times.To-1, j.Topic(c.Topic).Time.Zone)
+			p.redo.Ranges[c.Topic] = Interval{from, to}
+		}
+		p.rereads[c.ID] = &Reread{Cursor: c}
+	}
+	return p
+}
+
+// Widen takes in the whole of any file that the range touches, as one from an earlier template, and reports whether that changed it.
 func (p *RedoPlanner) Widen(c *ledger.Commit) (wider bool) {
 	for _, f := range c.Files {
-		if p.retires(f) && (f.Start < p.From || f.End > p.To) {
-			p.From, p.To, wider = min(p.From, f.Start), max(p.To, f.End), true
+		if !p.retires(f) {
+			continue
+		}
+		for _, part := range f.Parts {
+			topic := p.rereads[part.Cursor].Topic
+			was := p.redo.Ranges[topic]
+			p.redo.Ranges[topic] = Interval{min(was.From, f.Start), max(was.To, f.End)}
+			wider = wider || p.redo.Ranges[topic] != was
 		}
 	}
 	return wider
 }
 
 func (p *RedoPlanner) retires(f ledger.File) bool {
-	return p.holds(f) && f.Kind == ledger.Data && f.Start < p.To && p.From < f.End
+	return p.holds(f) && f.Kind == ledger.Data && slices.ContainsFunc(f.Parts, func(part ledger.Part) bool {
+		times := p.redo.Ranges[p.rereads[part.Cursor].Topic]
+		return f.Start < times.To && times.From < f.End
+	})
 }
 
-func (p *RedoPlanner) holds(f ledger.File) bool { return !f.Retired && f.Commit >= p.State.SinkCommit }
+func (p *RedoPlanner) holds(f ledger.File) bool { return !f.Retired && f.Commit >= p.state.SinkCommit }
 
 // See takes in a commit, once the range is as wide as it gets.
 func (p *RedoPlanner) See(c *ledger.Commit) {
-	if p.rereads == nil {
-		p.rereads, p.recipe = map[int64]*Reread{}, p.Job.Recipe()
-		for _, cursor := range p.State.Cursors {
-			p.rereads[cursor.ID] = &Reread{Cursor: cursor}
+	for _, s := range c.Spans {
+		r := p.rereads[s.Cursor]
+		if r.Dropped += s.Dropped; c.Kind == ledger.Folded && s.Kind == ledger.Read {
+			r.folded = append(r.folded, placement{Span: s.Span})
 		}
 	}
-	if c.Number < p.State.SinkCommit || c.Kind == ledger.Folded {
+	if c.Number < p.state.SinkCommit || c.Kind == ledger.Folded {
 		return
 	}
 	for _, f := range c.Files {
-		if p.retires(f) {
+		old := p.retires(f)
+		if old {
 			p.redo.Old = append(p.redo.Old, f)
 		}
 		for _, part := range f.Parts {
 			r, place := p.rereads[part.Cursor], placement{Span: part.Span, newest: f.Newest, timing: f.Timing}
+			if f.End == 0 { // its bucket has no time, so nothing says which of these records it holds
+				place.timing = ""
+			}
 			switch {
-			case p.retires(f):
+			case old:
 				r.old, r.OldRows = append(r.old, place), r.OldRows+part.Rows
 			case p.holds(f) && f.Kind == ledger.Data:
 				r.kept = append(r.kept, place)
@@ -140,10 +182,9 @@ func (p *RedoPlanner) See(c *ledger.Commit) {
 // Finish returns the redo, or halts if it would lose records.
 func (p *RedoPlanner) Finish(logs Logs) (*Redo, error) {
 	redo := &p.redo
-	redo.From, redo.To = p.From, p.To
 	switch {
-	case p.From < p.State.Horizon:
-		return nil, halt.Errorf(halt.Mismatch, "the files from before %s are forgotten, so a redo could not take them away", Stamp(p.State.Horizon)).
+	case redo.Hull().From < p.state.Horizon:
+		return nil, halt.Errorf(halt.Mismatch, "the files from before %s are forgotten, so a redo could not take them away", Stamp(p.state.Horizon)).
 			Try("start at a later bucket")
 	case len(redo.Old) > MaxRedoFiles:
 		return nil, halt.Errorf(halt.Usage, "the range has %d files, and a redo takes at most %d", len(redo.Old), MaxRedoFiles).Try("redo it in shorter ranges")
@@ -151,7 +192,7 @@ func (p *RedoPlanner) Finish(logs Logs) (*Redo, error) {
 	var losses []error
 	for _, id := range slices.Sorted(maps.Keys(p.rereads)) {
 		r := p.rereads[id]
-		if err := r.narrow(logs, p.Job.Topic(r.Topic).Time.From == job.WallClock); err != nil {
+		if err := r.narrow(logs, p.job.Topic(r.Topic).Time.From == job.WallClock); err != nil {
 			losses = append(losses, err)
 		} else if len(r.Spans) > 0 {
 			redo.Rereads = append(redo.Rereads, r)
@@ -162,7 +203,7 @@ func (p *RedoPlanner) Finish(logs Logs) (*Redo, error) {
 
 // narrow keeps the spans that can hold records of the range, and halts if the log has lost any that an old file has rows from.
 func (r *Reread) narrow(logs Logs, byClock bool) error {
-	for _, all := range [][]placement{r.old, r.kept, r.doubted} {
+	for _, all := range [][]placement{r.old, r.kept, r.doubted, r.folded} {
 		slices.SortFunc(all, func(p, q placement) int { return cmp.Compare(p.First, q.First) })
 		for i := range all {
 			all[i].reach = max(all[i].Next, all[max(i-1, 0)].reach)
@@ -171,6 +212,8 @@ func (r *Reread) narrow(logs Logs, byClock bool) error {
 	log, listed := logs[r.Partition]
 	gone := !listed || !r.Matches(log.Identity)
 	switch {
+	case slices.ContainsFunc(r.old, func(p placement) bool { return touches(r.folded, p.Span) }):
+		return halt.Errorf(halt.Mismatch, "%s: the buckets hold records whose commits are forgotten", r.Partition).Try("start at a later bucket")
 	case gone && len(r.old) > 0:
 		return halt.Errorf(halt.Mismatch, "%s: the buckets hold its records, but the topic is gone, recreated or no longer one of the job's", r.Partition).
 			Try("redo only buckets whose records Kafka still holds")

@@ -20,18 +20,21 @@ type Watermark struct {
 	// Complete is the clock once every partition is idle, and until then Events.
 	Complete int64
 
-	// Edges are the times at which backfills stopped short of records that are in the log, and in no cursor.
-	Edges []int64
+	// Gaps are the times of the records above a backfill that are in the log, and in no cursor.
+	Gaps []Interval
 
-	// Final says that a bounded run is ending. Reached is then the newest event time in its range.
+	// Final says that a bounded run is ending. Reached is then the newest event time that its range can hold.
 	Final   bool
 	Reached int64
 }
 
+// Interval is the times from From to To, in UTC microseconds.
+type Interval struct{ From, To int64 }
+
 // Passed reports whether no record that is on time can still be unread for the times from start up to end.
 func (w Watermark) Passed(start, end int64, lateness time.Duration) bool {
 	slack := lateness.Microseconds()
-	return w.Complete-slack >= end && !slices.ContainsFunc(w.Edges, func(edge int64) bool { return start-slack <= edge && edge < end+slack })
+	return w.Complete-slack >= end && !slices.ContainsFunc(w.Gaps, func(gap Interval) bool { return start-slack <= gap.To && gap.From < end+slack })
 }
 
 // Watermarks holds each topic's.
@@ -42,7 +45,7 @@ type Watermarks map[string]Watermark
 func FindWatermarks(state *ledger.State, logs Logs, now time.Time, quiet func(topic string) bool) Watermarks {
 	type tally struct {
 		newest, held int64
-		edges        []int64
+		gaps         []Interval
 	}
 	tallies, groups := map[string]tally{}, state.ByPartition()
 	for p, log := range logs {
@@ -52,13 +55,13 @@ func FindWatermarks(state *ledger.State, logs Logs, now time.Time, quiet func(to
 			if !begun {
 				t.held = unheld
 			}
-			tallies[topic] = tally{max(t.newest, newest), min(t.held, held), append(t.edges, edges(groups[p], log.Earliest)...)}
+			tallies[topic] = tally{max(t.newest, newest), min(t.held, held), append(t.gaps, gaps(groups[p], log.Earliest)...)}
 		}
 	}
 	marks := Watermarks{}
 	for topic, t := range tallies {
 		events := min(t.newest, t.held, now.UnixMicro()) // one record from tomorrow must not end today
-		mark := Watermark{Events: events, Complete: events, Edges: t.edges}
+		mark := Watermark{Events: events, Complete: events, Gaps: t.gaps}
 		if t.held == unheld && quiet(topic) {
 			mark.Complete = now.UnixMicro()
 		}
@@ -76,20 +79,26 @@ func (marks Watermarks) End(state *ledger.State, ranges map[record.Partition]Ran
 	}
 	reach(AllTopics, 0)
 	for _, c := range state.Cursors {
-		if r, read := ranges[c.Partition]; read && c.Next <= r.To {
-			reach(c.Topic, c.Newest)
-			reach(AllTopics, c.Newest)
-		} else if read {
-			reach(c.Topic, 0)
+		r, read := ranges[c.Partition]
+		if !read {
+			continue
 		}
+		newest := c.Newest
+		if c.Next > r.To || c.First >= r.To {
+			newest = 0
+		} else if c.Followed { // it may hold times that are ahead of the clock
+			newest = math.MaxInt64
+		}
+		reach(c.Topic, newest)
+		reach(AllTopics, newest)
 	}
 }
 
-// edges leaves out the gaps above followed cursors, which a person has chosen to skip.
-func edges(cursors []ledger.Cursor, earliest int64) (times []int64) {
+// gaps leaves out those above followed cursors, which a person has chosen to skip.
+func gaps(cursors []ledger.Cursor, earliest int64) (times []Interval) {
 	for i := 1; i < len(cursors); i++ {
 		if c := cursors[i-1]; !c.Followed && max(c.End, earliest) < cursors[i].First {
-			times = append(times, c.Newest)
+			times = append(times, Interval{c.Newest, max(c.Newest, cursors[i].Opening)})
 		}
 	}
 	return times

@@ -86,7 +86,7 @@ func TestAuditFindsDamage(t *testing.T) {
 		"its files hold 0":                     inLedger(`DELETE FROM weir_files`),
 		"the ledger holds 2 of 10":             inLedger(`DELETE FROM weir_commits WHERE number = 1`),
 		"overlap from offset 7": inLedger(`INSERT INTO weir_cursors
-			SELECT job, 9, 1, topic, partition_number, cluster_id, topic_id, 7, 7, 8, '', 0, 0, 0 FROM weir_cursors`),
+			SELECT job, 9, 1, topic, partition_number, cluster_id, topic_id, 7, 7, 8, '', 0, 0, 0, 0 FROM weir_cursors`),
 	} {
 		t.Run(finding, func(t *testing.T) {
 			r := embeddedRig(t)

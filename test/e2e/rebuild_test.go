@@ -1,14 +1,17 @@
 package e2e_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/weir/weir/internal/app"
 	"github.com/weir/weir/internal/job"
+	"github.com/weir/weir/internal/ledger"
 )
 
 // loseLedger gives the job an empty ledger, and returns the old one.
@@ -162,4 +165,74 @@ func forgottenFilesMayGo(r *rig) {
 	r.loseLedger()
 	r.rebuild()
 	r.weir(0, "audit", "JOB").says("holds for 490 records", "1 file")
+}
+
+func TestForgottenBucketsTakeLateRecordsAndRedos(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.produce(0, 0, 150)
+	r.run("--to", "100")
+	r.redo(10, 11) // it is not sealed yet
+	r.weir(0, "forget", "JOB", "--before", "2025-03-01 11:00", "--execute")
+	r.produce(0, 200, 201)
+	r.run()
+	late := r.seals()[r.topic+"/dt=2025-03-01/hour=09/_SUCCESS"]
+	equal(r, "the late record's seal", fmt.Sprint(late.Revision, late.Rows, late.LateRows), "2 1 1")
+	r.requireLanded(ids(0, 150, 200, 201))
+}
+
+func TestRebuildAfterAnInterruptedForget(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.set("sink.path", `"{time:yyyy-MM-dd-HH}/{id}"`, "sink.file", "all.log")
+	for first := 0; first < 300; first += 100 {
+		r.produce(0, first, first+100)
+		r.run()
+	}
+	creates := 0
+	w := r.open().hooked(func(call string, act func() error) error {
+		if strings.HasPrefix(call, "Create") {
+			if creates++; creates > 1 { // the marker is written, and the history is not
+				return errInjected
+			}
+		}
+		return act()
+	})
+	_, err := w.Forget(r.Context(), hourOfEpochDay(10), "", "", true)
+	equal(r, "the forget failed", errors.Is(err, errInjected), true)
+	for name := range r.files(func(name string) bool { return strings.HasPrefix(name, "2025-03-01-09") }) {
+		r.must(w.Store.Remove(r.Context(), name))
+	}
+	r.produce(0, 3, 4)
+	r.run()
+	r.loseLedger()
+	r.rebuild()
+	r.weir(0, "audit", "JOB").says("holds for 301 records")
+}
+
+// The history's volumes are joined as they pile up.
+func TestRebuildFromJoinedVolumes(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.produce(0, 0, 1)
+	r.run()
+	w := r.open()
+	for round := range 18 {
+		c := &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Apply, Files: slices.Repeat([]ledger.File{{Kind: ledger.Printed}}, 600)}
+		r.must(w.Ledger.Commit(r.Context(), c))
+		r.produce(0, round+1, round+2)
+		w.mustLand()
+	}
+	volumes := r.files(func(name string) bool { return strings.HasSuffix(name, ".history") })
+	equal(r, fmt.Sprint("few, and joined: ", volumes), len(volumes) < 16 && strings.Contains(fmt.Sprint(volumes), "-1-"), true)
+	r.loseLedger()
+	for name := range volumes {
+		r.must(os.Rename(filepath.Join(r.sink, name), filepath.Join(r.sink, name+".away")))
+	}
+	r.weir(3, "ledger", "rebuild", "JOB", "--execute").says("file that holds commits 1-", "is missing")
+	for name := range volumes {
+		r.must(os.Rename(filepath.Join(r.sink, name+".away"), filepath.Join(r.sink, name)))
+	}
+	r.rebuild()
+	r.requireAudit()
 }

@@ -183,3 +183,54 @@ func redoBesideARunAndAnotherRedo(r *rig) {
 	r.requireLanded(ids(0, 100, 200, 210))
 	r.requireAudit()
 }
+
+func TestRedoAfterForgettingKeepsWhatAnEarlierRedoLanded(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.set("filter", `"id < 50"`)
+	r.produce(0, 0, 80)
+	r.run()
+	r.set("filter", "")
+	r.produce(0, 80, 100)
+	r.run()
+	r.redo(10, 11)
+	r.weir(0, "forget", "JOB", "--before", "2025-03-01 10:00", "--execute")
+	r.redo(10, 11)
+	r.requireLanded(ids(0, 100))
+}
+
+func TestRedoDoublesNothingThatLandedElsewhere(t *testing.T) {
+	for name, c := range map[string]struct {
+		filter, path string
+		command      []string
+	}{
+		"in a bucket without a time": {`"id != 7"`, "flat", []string{"apply", "JOB", "--execute"}},
+		"after a reset":              {`"id < 0"`, "", []string{"offsets", "reset", "JOB", "--to", "earliest", "--execute", "--allow-duplicates"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := embeddedRig(t)
+			r.createTopic(1)
+			r.set("filter", c.filter, "sink.path", c.path)
+			r.produce(0, 0, 50)
+			r.run()
+			r.set("filter", "", "sink.path", "")
+			r.weir(0, c.command...)
+			r.run()
+			before := r.landed()
+			r.redo(9, 10)
+			r.requireLanded(before)
+		})
+	}
+}
+
+func TestRedoWidensEachTopicInItsOwnZone(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	other := r.kafka.Topic(1)
+	r.set("source.topics", "["+r.topic+","+other+"]", "per_topic", "{"+other+": {time: {field: t, zone: Asia/Kolkata}}}")
+	r.produce(0, 0, 200)
+	r.kafka.Produce(other, 0, events(200, 400)...)
+	r.run()
+	equal(r, "rows", r.redo(10, 11).Rows, 150)
+	r.requireLanded(ids(0, 400))
+}

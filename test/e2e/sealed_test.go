@@ -145,24 +145,68 @@ func racingWorkersMergeOnce(r *rig) {
 	r.requireAudit()
 }
 
-func TestDamagedPieceStopsTheMergeUntilARedo(t *testing.T) {
-	r := embeddedRig(t)
+// spoilPiece lands an hour, whose piece is changed before its merge. It returns the piece's path.
+func spoilPiece(r *rig) (piece string) {
 	r.createTopic(1)
-	r.set("sink.publish", "sealed")
+	r.set("sink.publish", "sealed", "commit.every", "1h")
 	r.produce(0, 0, 50)
 	store := r.open().Store
 	_, err := r.open().hooked(func(call string, act func() error) error {
-		if name, opening := strings.CutPrefix(call, "Open _weir/pieces/"); opening {
-			r.must(store.Remove(r.Context(), "_weir/pieces/"+name))
-			r.must(store.Create(r.Context(), "_weir/pieces/"+name, strings.NewReader("{}\n")))
+		if strings.HasPrefix(call, "Open _weir/pieces/") {
+			piece = strings.TrimPrefix(call, "Open ")
+			r.must(store.Remove(r.Context(), piece))
+			r.must(store.Create(r.Context(), piece, strings.NewReader("{}\n")))
 		}
 		return act()
 	}).land(r.Context())
 	r.requireText(fmt.Sprint(err), "has changed since it was committed")
-	r.weir(3, "run", "JOB", "--to", "latest").says("weir redo", "--from 2025-03-01T09:00:00Z --to 2025-03-01T10:00:00Z")
+	r.weir(3, "run", "JOB", "--to", "latest").says("weir redo", "--from 2025-03-01T09:00:00Z --to 2025-03-01T10:00:00Z", "--file "+piece)
 	r.requireLanded(nil)
+	return piece
+}
+
+func TestDamagedPieceIsRedone(t *testing.T) {
+	r := embeddedRig(t)
+	spoilPiece(r)
 	r.redo(9, 10)
 	r.run()
 	equal(r, "seals", r.sealed(), "9:50")
 	r.requireAudit()
+}
+
+func TestDamagedPieceIsGivenUp(t *testing.T) {
+	r := embeddedRig(t)
+	piece := spoilPiece(r)
+	r.weir(1, "forget", "JOB", "--file", "absent").says("has no file")
+	r.weir(0, "forget", "JOB", "--file", piece, "--execute").says("50 rows")
+	r.produce(0, 200, 201)
+	r.run()
+	equal(r, "seals", r.sealed(), "9:1")
+	r.weir(0, "audit", "JOB", "--deep").says("offsets 0-49 are abandoned")
+}
+
+func TestPiecesOfTwoCompressionsBecomeAFileEach(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.set("sink.publish", "sealed", "time.lateness", "36000d")
+	r.produce(0, 0, 10)
+	r.follow().awaitLog("msg=committed").stop()
+	r.set("sink.compression", "gzip")
+	r.produce(0, 10, 20)
+	r.run()
+	var endings []string
+	for _, name := range r.visibleNames() {
+		endings = append(endings, name[strings.Index(name, ".jsonl"):])
+	}
+	equal(r, "endings", fmt.Sprint(endings), "[.jsonl .jsonl.gz]")
+	r.weir(0, "audit", "JOB", "--deep").says("of 20 rows")
+}
+
+func TestRangeRevealsRecordsFromTheFuture(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.set("sink.publish", "sealed")
+	r.kafka.Produce(r.topic, 0, event(0), eventAt(1, time.Now().Add(3*time.Hour)))
+	r.run()
+	r.requireLanded(ids(0, 2))
 }

@@ -259,12 +259,15 @@ func backfillHoldsSeals(r *rig) {
 	r.run("--from", "0", "--to", "90")
 	equal(r, "seals after a range", r.sealed(), "9:60 13:60")
 
-	r.set("source.max_rate", "20")
+	r.run("--from", "150", "--to", "240")
+	equal(r, "seals after a range that starts in the middle of 11:00", r.sealed(), "9:60 12:60 13:60")
+
+	r.set("source.max_rate", "2")
 	slow := r.start("run", "JOB", "--from", "90", "--to", "240").awaitLog("msg=committed")
 	slow.kill()
 	r.set("source.max_rate", "")
 	r.run("--to", "earliest")
-	equal(r, "seals with a backfill unfinished", r.sealed(), "9:60 13:60")
+	equal(r, "seals with a backfill unfinished", r.sealed(), "9:60 12:60 13:60")
 	r.run("--from", "earliest")
 	equal(r, "seals", r.sealed(), "9:60 10:60 11:60 12:60 13:60")
 }

@@ -46,8 +46,8 @@ type Config struct {
 	NewSupplier func(source.Limits) (source.Supplier, error)
 	NewDecoder  func() engine.Decoder // one that rejects a bad record, whatever the job says
 
-	Codec       format.Codec         // of the sink's files
-	NewWriter   func() format.Writer // of the same format, but it need not compress
+	Codec       func(job.Compression) format.Codec // of the sink's files
+	NewWriter   func() format.Writer               // of the same format, but it need not compress
 	WriterCodec format.Codec
 
 	Workers      int

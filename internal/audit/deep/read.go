@@ -107,7 +107,7 @@ func (c *Config) eachRow(ctx context.Context, f *file, each func(row int64, hash
 		return err
 	}
 	var row int64
-	err = c.Codec.Hashes(content, func(hash uint64) {
+	err = c.Codec(job.Compression(f.Compression)).Hashes(content, func(hash uint64) {
 		row++
 		each(row, hash)
 	})

@@ -84,7 +84,7 @@ func (a *auditor) readStray(ctx context.Context, w *worker, i int32, originals m
 		return err
 	}
 	// It may be in any format. The rows that come before an error count, as they would for a lenient reader.
-	_ = a.Codec.Hashes(content, func(hash uint64) {
+	_ = a.Codec(a.Job.Sink.Compression).Hashes(content, func(hash uint64) {
 		s.rows++
 		w.add(entry{hash, s.rows, i, inStray})
 	})

@@ -33,6 +33,7 @@ CREATE TABLE IF NOT EXISTS weir_cursors (
   end_offset       BIGINT,
   token            {name} NOT NULL,
   newest_micros    BIGINT NOT NULL,
+  opening_micros   BIGINT NOT NULL,
   followed         BOOLEAN NOT NULL,
   retired          BOOLEAN NOT NULL,
   PRIMARY KEY (job, id)

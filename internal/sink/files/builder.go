@@ -164,7 +164,7 @@ func (b *builder) Full(bytes int64) bool {
 }
 
 func (b *builder) Finish() (sink.Output, error) {
-	out := &output{sink: b.sink, spool: b.spool, extension: b.writer.Extension()}
+	out := &output{sink: b.sink, spool: b.spool}
 	for _, f := range b.files {
 		extents, err := f.Finish()
 		if err != nil {
@@ -184,7 +184,7 @@ func (b *builder) Finish() (sink.Output, error) {
 func (s *Sink) describe(f *openFile) ledger.File {
 	topic := s.Job.Topic(f.topic)
 	file := ledger.File{Kind: ledger.Data, Topic: f.topic, Rows: f.rows, Newest: f.newest}
-	file.Parts, file.Recipe, file.Timing = f.parts, s.recipe, topic.Timing()
+	file.Parts, file.Recipe, file.Timing, file.Compression = f.parts, s.recipe, topic.Timing(), string(s.Job.Sink.Compression)
 	if s.Layout == nil {
 		return file
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/weir/weir/internal/ledger"
 )
@@ -15,7 +16,7 @@ import (
 // The sink keeps a copy of the job's commits, from which a lost ledger is rebuilt. The latest are in the
 // marker, and the rest in volumes beside it: gzip members of JSON Lines, so that joining them is copying.
 const (
-	volumeName = "%020d-%020d-%d.history" // its first and last commits, and its tier
+	volumeName = "%020d-%020d-%d-%s.history" // its first and last commits, its tier and its ledger
 
 	// markerEntries is how many commits, spans and files a marker holds before they go into a volume.
 	markerEntries = 500
@@ -29,21 +30,22 @@ type volume struct {
 	path        string
 	first, last int64
 	tier        int
+	ledger      string
 }
 
 func parseVolume(dir, name string) (v volume, ok bool) {
 	v.path = dir + "/" + name
-	_, err := fmt.Sscanf(name, "%d-%d-%d.history", &v.first, &v.last, &v.tier)
-	return v, err == nil
+	_, err := fmt.Sscanf(name, "%d-%d-%d-%32s.history", &v.first, &v.last, &v.tier, &v.ledger)
+	return v, err == nil && strings.HasSuffix(name, ".history")
 }
 
 // chain returns the fewest volumes that hold the commits from the first on, and the last of those.
 // Workers that write at once can leave others that overlap them.
-func chain(volumes []volume) (links []volume, reached int64) {
+func chain(volumes []volume, ledgerID string) (links []volume, reached int64) {
 	for {
 		var best volume
 		for _, v := range volumes {
-			if v.first <= reached+1 && (v.last > best.last || v.last == best.last && v.tier > best.tier) {
+			if v.ledger == ledgerID && v.first <= reached+1 && (v.last > best.last || v.last == best.last && v.tier > best.tier) {
 				best = v
 			}
 		}
@@ -56,12 +58,12 @@ func chain(volumes []volume) (links []volume, reached int64) {
 
 // chronicle returns the commits that the state's marker must hold. If they are many, it puts them in a volume instead.
 //
-// A volume holds only commits that a marker has had. Otherwise a rebuild from
+// A volume holds only commits that a marker has had, in this sink or an earlier one. Otherwise a rebuild from
 // that marker would give their numbers to others, and the volume would be wrong.
 func (s *Sink) chronicle(ctx context.Context, listed listing, state *ledger.State) (recent []ledger.Commit, err error) {
 	marked, _ := newestWhole(listed.markers)
-	_, reached := chain(listed.volumes)
-	entries := 0
+	_, reached := chain(listed.volumes, state.ID)
+	settled, entries := max(marked.commit, state.SinkCommit), 0
 	for commits, err := range ledger.Between(ctx, s.Ledger, reached+1, state.LastCommit) {
 		if err != nil {
 			return nil, err
@@ -69,22 +71,24 @@ func (s *Sink) chronicle(ctx context.Context, listed listing, state *ledger.Stat
 		for _, c := range commits {
 			entries += 1 + len(c.Spans) + len(c.Files) + len(c.Retires)
 		}
-		recent = append(recent, commits...)
+		if recent = append(recent, commits...); entries > markerEntries && reached < settled {
+			v := volume{first: reached + 1, last: settled, ledger: state.ID}
+			if err := s.writeVolume(ctx, state, v); err != nil {
+				return nil, err
+			}
+			return s.chronicle(ctx, listing{listed.markers, append(listed.volumes, v)}, state)
+		}
 	}
-	if entries <= markerEntries || reached >= marked.commit {
-		return recent, nil
-	}
-	err = s.writeVolume(ctx, state, volume{first: reached + 1, last: marked.commit})
-	return slices.DeleteFunc(recent, func(c ledger.Commit) bool { return c.Number <= marked.commit }), err
+	return recent, nil
 }
 
-func (s *Sink) volumePath(v volume) string {
-	return s.markersDir() + "/" + fmt.Sprintf(volumeName, v.first, v.last, v.tier)
+func (s *Sink) volumePath(v volume, state *ledger.State) string {
+	return s.markersDir() + "/" + fmt.Sprintf(volumeName, v.first, v.last, v.tier, state.ID)
 }
 
 // writeVolume copies commits from the ledger.
 func (s *Sink) writeVolume(ctx context.Context, state *ledger.State, v volume) error {
-	return pipe(func(content io.Reader) error { return s.writeOnce(ctx, state, s.volumePath(v), content) }, func(w io.Writer) error {
+	return pipe(func(content io.Reader) error { return s.writeOnce(ctx, state, s.volumePath(v, state), content) }, func(w io.Writer) error {
 		packed := gzip.NewWriter(w)
 		lines := json.NewEncoder(packed)
 		for commits, err := range ledger.Between(ctx, s.Ledger, v.first, v.last) {
@@ -101,11 +105,11 @@ func (s *Sink) writeVolume(ctx context.Context, state *ledger.State, v volume) e
 
 // tidyHistory joins volumes, and deletes those that others cover.
 func (s *Sink) tidyHistory(ctx context.Context, listed listing, state *ledger.State) error {
-	links, reached := chain(listed.volumes)
-	needless := slices.DeleteFunc(slices.Clone(listed.volumes), func(v volume) bool { return v.last > reached || slices.Contains(links, v) })
+	links, reached := chain(listed.volumes, state.ID)
+	needless := slices.DeleteFunc(slices.Clone(listed.volumes), func(v volume) bool { return v.ledger == state.ID && (v.last > reached || slices.Contains(links, v)) })
 	for tier := range topTier {
-		i := slices.IndexFunc(links, func(v volume) bool { return v.tier <= tier })
-		if i < 0 || len(links)-i < volumesPerTier {
+		i := slices.IndexFunc(links, func(v volume) bool { return v.tier == tier })
+		if i < 0 || len(links)-i < volumesPerTier || links[i+volumesPerTier-1].tier < tier {
 			continue
 		}
 		joined := volume{first: links[i].first, last: reached, tier: tier + 1}
@@ -119,7 +123,7 @@ func (s *Sink) tidyHistory(ctx context.Context, listed listing, state *ledger.St
 }
 
 func (s *Sink) joinVolumes(ctx context.Context, state *ledger.State, joined volume, parts []volume) error {
-	return pipe(func(content io.Reader) error { return s.writeOnce(ctx, state, s.volumePath(joined), content) }, func(w io.Writer) error {
+	return pipe(func(content io.Reader) error { return s.writeOnce(ctx, state, s.volumePath(joined, state), content) }, func(w io.Writer) error {
 		for _, v := range parts {
 			content, err := s.Store.Open(ctx, v.path, 0)
 			if err != nil {

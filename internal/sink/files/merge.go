@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/internal/halt"
+	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/spool"
@@ -58,7 +59,7 @@ func (s *Sink) mergeNext(ctx context.Context, claim ledger.Claim, b *closing) er
 	var copies []*io.SectionReader
 	var size int64
 	for _, piece := range b.pieces[:min(len(b.pieces), maxPieces)] {
-		if size += piece.Size; size > s.Job.Sink.MaxFileSize && len(copies) > 0 {
+		if size += piece.Size; len(copies) > 0 && (size > s.Job.Sink.MaxFileSize || piece.Compression != b.pieces[0].Compression) {
 			break
 		}
 		content, err := s.fetchPiece(ctx, piece, scratch)
@@ -67,13 +68,14 @@ func (s *Sink) mergeNext(ctx context.Context, claim ledger.Claim, b *closing) er
 		}
 		copies = append(copies, content)
 	}
-	n, err := s.Codec.Joinable(copies)
+	codec := s.Codec(job.Compression(b.pieces[0].Compression))
+	n, err := codec.Joinable(copies)
 	if err != nil {
-		return err
+		return halt.Errorf(halt.Failed, "cannot merge the pieces of %s: %w", b.sample.Bucket, err)
 	}
 	merged := Union(b.pieces[:n])
 	err = pipe(func(content io.Reader) error { return s.stage(ctx, &merged, claim, content) },
-		func(w io.Writer) error { return s.Codec.Join(w, copies[:n]) })
+		func(w io.Writer) error { return codec.Join(w, copies[:n]) })
 	if err != nil {
 		return err
 	}
@@ -95,7 +97,8 @@ func (s *Sink) fetchPiece(ctx context.Context, piece ledger.File, scratch *spool
 
 func (s *Sink) spoiled(piece ledger.File, how string) error {
 	return halt.Errorf(halt.Mismatch, "%s/%s %s, and holds %d records of %s", s.Root, piece.Path, how, piece.Rows, piece.Bucket).
-		Try("put it back, or land the bucket again: weir redo JOB --from %s --to %s", plan.Stamp(piece.Start), plan.Stamp(piece.End))
+		Try("put it back; or land the bucket again: weir redo JOB --from %s --to %s; or give those records up: weir forget JOB --file %s",
+			plan.Stamp(piece.Start), plan.Stamp(piece.End), piece.Path)
 }
 
 // Union describes a file that holds the rows of others, which share a bucket. It has no names or bytes yet.
@@ -103,6 +106,7 @@ func Union(files []ledger.File) ledger.File {
 	first := files[0]
 	union := ledger.File{Kind: first.Kind, Topic: first.Topic, Bucket: first.Bucket}
 	union.Start, union.SealPath, union.Recipe, union.Timing = first.Start, first.SealPath, first.Recipe, first.Timing
+	union.Compression = first.Compression
 	shared := func(a, b string) string {
 		if a != b {
 			return ""

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 
+	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/ledger"
 )
 
@@ -27,7 +28,7 @@ func (o *output) name(ctx context.Context, c *ledger.Commit) error {
 		case f.Kind == ledger.Rejects:
 			f.Path = path.Join(f.bucket.Dir, stem+rejectsExtension)
 		case f.bucket.File == "":
-			f.Path = path.Join(f.bucket.Dir, stem+o.extension)
+			f.Path = path.Join(f.bucket.Dir, stem+o.sink.Extension(job.Compression(f.Compression)))
 		default:
 			f.Fixed, fixed = true, append(fixed, f.Bucket)
 		}

@@ -90,7 +90,7 @@ func (s *Sink) reveal(ctx context.Context, f ledger.File) error {
 	size, err := s.Store.Size(ctx, f.Path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && size != f.Size {
 		return halt.Errorf(halt.Mismatch, "a committed file of %d bytes is neither at %s/%s nor, whole, at %s", f.Size, s.Root, f.Staged, f.Path).
-			Try("put the file back at either path; weir audit JOB names the offsets in it")
+			Try("put the file back at either path; or give up its records, which weir audit JOB names: weir forget JOB --file PATH")
 	}
 	return err
 }

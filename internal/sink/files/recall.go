@@ -23,14 +23,15 @@ func (s *Sink) Recall(ctx context.Context) (*ledger.Copy, error) {
 	if err != nil {
 		return nil, err
 	}
+	links, _ := chain(listed.volumes, content.ID)
 	each := func(do func(*ledger.Commit) error) error {
-		return s.eachCommit(ctx, listed.volumes, content.Recent, do)
+		return s.eachCommit(ctx, links, content.Recent, do)
 	}
 	return &ledger.Copy{State: content.State, Unannounced: content.Unannounced, EachCommit: each}, nil
 }
 
 // eachCommit passes on the commits of volumes and their marker, once each and in order. It halts if any are missing.
-func (s *Sink) eachCommit(ctx context.Context, volumes []volume, recent []ledger.Commit, do func(*ledger.Commit) error) (err error) {
+func (s *Sink) eachCommit(ctx context.Context, links []volume, recent []ledger.Commit, do func(*ledger.Commit) error) (err error) {
 	var last int64
 	pass := func(c *ledger.Commit) error {
 		if c.Number <= last {
@@ -43,7 +44,6 @@ func (s *Sink) eachCommit(ctx context.Context, volumes []volume, recent []ledger
 		last = c.Number
 		return do(c)
 	}
-	links, _ := chain(volumes)
 	for i := 0; i < len(links) && err == nil; i++ {
 		err = s.readVolume(ctx, links[i], pass)
 	}

@@ -53,13 +53,14 @@ type sealing struct {
 // closing is one bucket that is to be sealed or merged.
 type closing struct {
 	ledger.Unsealed
-	complete bool
-	last     ledger.File   // its latest seal; the zero File has revision 0
-	sample   ledger.File   // any of its files
-	visible  []ledger.File // from earlier commits
-	pieces   []ledger.File // those that are still to be merged
-	merged   []ledger.File
-	retires  []ledger.File
+	complete  bool
+	forgotten bool          // the ledger may have forgotten an earlier seal
+	last      ledger.File   // its latest seal; the zero File has revision 0
+	sample    ledger.File   // any of its files
+	visible   []ledger.File // from earlier commits
+	pieces    []ledger.File // those that are still to be merged
+	merged    []ledger.File
+	retires   []ledger.File
 }
 
 // gather chooses buckets from one snapshot, which is no older than the one behind the watermarks.
@@ -80,12 +81,10 @@ func (o *sealing) gather(tx *ledger.Tx, c *ledger.Commit, marks plan.Watermarks,
 		b := newClosing(u, files)
 		// A seal that lists files which a redo has deleted must not wait for the watermark.
 		b.complete = complete || u.Redone > 0 && b.last.Number > 0
-		if !b.complete && (!ending || len(b.pieces) == 0) {
+		if len(files) == 0 || !b.complete && (!ending || len(b.pieces) == 0) {
 			continue
 		}
-		if o.buckets = append(o.buckets, b); b.complete && b.last.Number > 0 {
-			c.Late += u.Rows
-		}
+		o.buckets, b.forgotten = append(o.buckets, b), b.last.Number == 0 && u.Start < tx.Job.Horizon
 		for _, piece := range b.pieces {
 			pieces, size = pieces+1, size+piece.Size
 		}
@@ -132,7 +131,7 @@ func (o *sealing) Stage(ctx context.Context, c *ledger.Commit) error {
 	if err := s.mergeAll(ctx, c, o.buckets); err != nil {
 		return err
 	}
-	named := &output{sink: s, extension: s.NewWriter().Extension()}
+	named := &output{sink: s}
 	for _, b := range o.buckets {
 		for _, f := range b.merged {
 			named.add(f, s.Layout.Named(f.Bucket), nil)
@@ -145,14 +144,20 @@ func (o *sealing) Stage(ctx context.Context, c *ledger.Commit) error {
 	var seals []ledger.File
 	var listed [][]ledger.File
 	merged := c.Files
-	c.Retires = nil
+	c.Retires, c.Late = nil, 0
 	for _, b := range o.buckets {
+		if err := s.recallSeal(ctx, b); err != nil {
+			return err
+		}
 		files := slices.Concat(b.visible, merged[:len(b.merged)])
 		merged, c.Retires = merged[len(b.merged):], append(c.Retires, b.retires...)
 		if b.complete {
 			seals, listed = append(seals, s.nextSeal(b, files)), append(listed, files)
 		}
 		if b.complete && b.last.Number > 0 {
+			c.Late += b.Rows
+		}
+		if b.complete && b.last.Commit > 0 {
 			c.Retires = append(c.Retires, b.last)
 		}
 	}

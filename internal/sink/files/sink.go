@@ -43,7 +43,8 @@ type Config struct {
 	Layout    *bucket.Layout // nil if buckets are never sealed
 	NewRouter func(topic string) Router
 	NewWriter func() format.Writer
-	Codec     format.Codec
+	Codec     func(job.Compression) format.Codec // a job's compression may change, so each file has its own
+	Extension func(job.Compression) string
 	SpoolDir  string
 	Log       *slog.Logger
 

@@ -17,10 +17,9 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // output implements sink.Output.
 type output struct {
-	sink      *Sink
-	spool     *spool.Spool
-	extension string
-	files     []builtFile
+	sink  *Sink
+	spool *spool.Spool
+	files []builtFile
 }
 
 type builtFile struct {

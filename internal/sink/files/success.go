@@ -1,7 +1,11 @@
 package files
 
 import (
+	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"time"
 
 	"github.com/weir/weir/internal/ledger"
@@ -43,3 +47,19 @@ func (s *Sink) sealContent(seal ledger.File, files []ledger.File) sealContent {
 }
 
 func utc(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
+
+// recallSeal carries on from a forgotten seal that is still in the sink, so that its revision never goes back.
+func (s *Sink) recallSeal(ctx context.Context, b *closing) error {
+	if !b.forgotten {
+		return nil
+	}
+	text, err := s.Store.Read(ctx, b.sample.SealPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var old sealContent
+	if err == nil && json.Unmarshal(text, &old) == nil { // another program's is no revision of ours
+		b.last.Number, b.last.Late = old.Revision, old.LateRows
+	}
+	return err
+}

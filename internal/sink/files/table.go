@@ -38,7 +38,7 @@ type Built struct {
 
 // OutputOf returns output that holds the files, and owns their spool.
 func (s *Sink) OutputOf(built []Built, in *spool.Spool) sink.Output {
-	out := &output{sink: s, spool: in, extension: s.NewWriter().Extension()}
+	out := &output{sink: s, spool: in}
 	for _, f := range built {
 		out.add(f.File, bucket.Bucket{Dir: f.Bucket}, f.Extents)
 	}
