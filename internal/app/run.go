@@ -18,7 +18,7 @@ const (
 	// MinMemory is the smallest budget: the program's own code, and one lane.
 	MinMemory = codeMemory + minLaneMemory
 
-	codeMemory    = 24 << 20 // resident, but outside the Go runtime's count
+	codeMemory    = 44 << 20 // resident, but outside the Go runtime's count
 	minLaneMemory = 40 << 20
 )
 

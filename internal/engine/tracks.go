@@ -41,7 +41,7 @@ type tracks struct {
 	ranges  map[record.Partition]plan.Range
 	all     map[record.Partition][]*track // in order
 	current map[record.Partition]*track   // the one being read, where there is one
-	limits  map[int64]int64               // while a batch is redone: where it ends, by cursor
+	limits  map[int64]int64               // while a batch is read again: where it ends, by cursor
 
 	done   *atomic.Int64 // the run's count of offsets read
 	unread int64         // the offsets that a bounded lane has to go, or -1 before it has counted them
