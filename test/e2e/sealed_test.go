@@ -196,9 +196,10 @@ func TestPiecesOfTwoCompressionsBecomeAFileEach(t *testing.T) {
 	r.run()
 	var endings []string
 	for _, name := range r.visibleNames() {
-		endings = append(endings, name[strings.Index(name, ".jsonl"):])
+		_, ending, _ := strings.Cut(name, ".")
+		endings = append(endings, ending)
 	}
-	equal(r, "endings", fmt.Sprint(endings), "[.jsonl .jsonl.gz]")
+	equal(r, "endings", fmt.Sprint(endings), "[jsonl jsonl.gz]")
 	r.weir(0, "audit", "JOB", "--deep").says("of 20 rows")
 }
 

@@ -5,8 +5,8 @@
 package aggregate
 
 import (
-	"maps"
 	"context"
+	"maps"
 
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/ledger"
