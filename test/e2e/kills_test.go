@@ -66,13 +66,16 @@ func killedFiftyTimes(r *rig) {
 	}
 	r.Logf("%d of %d kills left files in staging", interrupted, kills)
 	r.set("commit.bytes", "100KB") // the backlog need not take hundreds of commits
+	if r.onIceberg() { // or its backlog takes hundreds of snapshots
+		r.set("commit.bytes", "")
+	}
 	requireRounds(r, kills)
 }
 
 func twoProcessesAtOnce(r *rig) {
 	r.createTopic(killPartitions)
-	if r.set("commit.bytes", "4KB"); !r.onIceberg() {
-		r.set("sink.file", `"events.log"`)
+	if !r.onIceberg() { // whose commits cost more, and whose files have no fixed names
+		r.set("commit.bytes", "4KB", "sink.file", `"events.log"`)
 	}
 	a, b := r.start("run", "JOB"), r.start("run", "JOB")
 	rounds := 0

@@ -15,7 +15,7 @@ import (
 // Probe implements sink.Sink. It makes no table.
 func (s *Sink) Probe(ctx context.Context) error {
 	if err := s.catalog.Probe(ctx); err != nil {
-		return fmt.Errorf("the catalog %s: %w", s.catalog, err)
+		return fmt.Errorf("its catalog: %w", err)
 	}
 	if err := s.Sink.Probe(ctx); err != nil {
 		return err
