@@ -66,7 +66,7 @@ func killedFiftyTimes(r *rig) {
 	}
 	r.Logf("%d of %d kills left files in staging", interrupted, kills)
 	r.set("commit.bytes", "100KB") // the backlog need not take hundreds of commits
-	if r.onIceberg() { // or its backlog takes hundreds of snapshots
+	if r.onIceberg() {             // or its backlog takes hundreds of snapshots
 		r.set("commit.bytes", "")
 	}
 	requireRounds(r, kills)
