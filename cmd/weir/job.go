@@ -115,7 +115,7 @@ func (f *positionFlag) instant(zone *time.Location, now time.Time) (time.Time, e
 	position, err := f.read(zone, now)
 	switch {
 	case err != nil:
-		return time.Time{}, err
+		return time.Time{}, halt.Errorf(halt.Usage, "%w", err).Try(fix)
 	case position == nil:
 		return time.Time{}, halt.Errorf(halt.Usage, "--%s is needed", f.name).Try(fix)
 	case position.Kind != job.AtTime:

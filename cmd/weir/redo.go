@@ -61,18 +61,20 @@ func describeRedone(w io.Writer, r app.Redone) {
 		}
 		fmt.Fprintln(w)
 	}
-	fmt.Fprintf(w, "The buckets from %s up to %s ", r.From.Format(time.RFC3339), r.To.Format(time.RFC3339))
-	if !r.Executed {
-		fmt.Fprintf(w, "have %s in %s. A redo reads %s again.\n", count(r.OldRows, "row"), count(r.OldFiles, "file"), count(r.Offsets, "offset"))
-		fmt.Fprintln(w, "Readers see the old files until the new ones are ready. Then the old are deleted before the new appear,\nso for that moment rows are missing, and none is ever there twice. The seals are revised last.")
-		fmt.Fprintln(w, previewNotice)
-		return
+	tense := "would have"
+	if r.Executed {
+		tense = "now have"
 	}
-	fmt.Fprintf(w, "had %s in %s, and now have %s.\n", count(r.OldRows, "row"), count(r.OldFiles, "file"), count(r.Rows, "row"))
+	fmt.Fprintf(w, "The buckets from %s up to %s %s %s, in place of %s in %s.\n", r.From.Format(time.RFC3339), r.To.Format(time.RFC3339),
+		tense, count(r.Rows, "row"), count(r.OldRows, "row"), count(r.OldFiles, "file"))
 	if r.Replayed > 0 {
 		fmt.Fprintf(w, "That includes %s that the job now accepts.\n", count(r.Replayed, "reject"))
 	}
 	if r.Rejected > 0 {
-		fmt.Fprintf(w, "The job now rejects %s: see weir rejects list.\n", count(r.Rejected, "more record"))
+		fmt.Fprintf(w, "The job now rejects %s. The first is %s\n", count(r.Rejected, "more record"), excerpt([]byte(r.FirstReject)))
+	}
+	if !r.Executed {
+		fmt.Fprintln(w, "Readers see the old files until the new ones are ready. Then the old are deleted before the new appear,\nso for that moment rows are missing, and none is ever there twice. The seals are revised last.")
+		fmt.Fprintln(w, previewNotice)
 	}
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"os"
@@ -90,16 +91,17 @@ func recentRates(ctx context.Context, v *view, now time.Time) (map[string]float6
 			if settled[topic] {
 				continue
 			}
-			rates[topic] = 0
+			var rate float64
 			for _, p := range partitions {
 				log := v.logs[p]
 				first, recent := firsts[p]
 				if !recent {
 					first = log.Latest
 				}
-				rates[topic] += float64(max(log.Latest-first, 0)) / window.Seconds()
+				rate += float64(max(log.Latest-first, 0)) / window.Seconds()
 				settled[topic] = settled[topic] || first > log.Earliest
 			}
+			rates[topic] = cmp.Or(rate, rates[topic]) // a young topic that has paused is not a quiet one
 		}
 	}
 	return rates, nil

@@ -24,10 +24,11 @@ type Redone struct {
 	OldRows  int64        `json:"old_rows"`
 	Offsets  int64        `json:"offsets"` // to be read again
 
-	// Once it is executed, the buckets have Rows, of which Replayed were rejects before.
-	Rows     int64 `json:"rows"`
-	Replayed int64 `json:"replayed"`
-	Rejected int64 `json:"rejected"`
+	// The buckets then have Rows, of which Replayed were rejects before. A preview does not count those.
+	Rows        int64  `json:"rows"`
+	Replayed    int64  `json:"replayed"`
+	Rejected    int64  `json:"rejected"`
+	FirstReject string `json:"first_reject,omitempty"`
 }
 
 // RedoBucket is a bucket's old files.
@@ -42,30 +43,33 @@ func (a *App) Redo(ctx context.Context, from, to time.Time, o RunOptions) (Redon
 	if err := a.admitRedo(); err != nil {
 		return Redone{}, err
 	}
-	if _, err := a.startedState(ctx); err != nil {
+	state, err := a.startedState(ctx)
+	if err != nil {
 		return Redone{}, err
 	}
-	err := a.reachSource(ctx)
-	if err == nil && !o.DryRun {
+	var schemas decode.Catalog = a.newDraftCatalog(state.Schemas)
+	if err = a.reachSource(ctx); err == nil && !o.DryRun {
+		schemas = catalog{a}
 		err = cmp.Or(checkSpool(o.SpoolDir), a.reachSink(ctx), reach(ctx, "write to the ledger", a.Ledger.Register))
 	}
 	if err != nil {
 		return Redone{}, err
 	}
 	config := a.engineConfig(o)
-	config.NewDecoder = a.lenientDecoders(catalog{a})
+	config.NewDecoder = a.lenientDecoders(schemas)
 	timer := &decode.Topics{Job: a.Job.TimesOnly(), Now: time.Now, Log: a.log, Lenient: true}
 	done, err := engine.New(config).Redo(ctx, engine.RedoRequest{Times: plan.Interval{From: from.UnixMicro(), To: to.UnixMicro()}, Layout: a.layout, Timer: timer, Dry: o.DryRun})
 	if err != nil {
 		return Redone{}, err
 	}
 	result := describeRedo(done.Plan)
+	result.FirstReject = done.FirstReject
 	result.Executed, result.Rows, result.Replayed, result.Rejected = !o.DryRun, done.Landed+done.Replayed, done.Replayed, done.Rejected
 	return result, nil
 }
 
 func (a *App) admitRedo() error {
-	const anew = "land the range anew under another job name and sink, with weir run JOB --from T --to T"
+	const anew = "land the range anew under another job name and sink, with weir run JOB --from T --to T, where the times are Kafka's"
 	switch j := a.Job; {
 	case j.Sink.Kind != job.Files:
 		return halt.Errorf(halt.Usage, "weir redo is only for a sink of plain files").Try(anew)

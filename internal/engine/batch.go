@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/halt"
+	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/sink"
@@ -143,12 +144,15 @@ func (l *lane) judge(c *ledger.Commit) error {
 		counts[topics[span.Cursor]] = sum
 	}
 	for topic, n := range counts {
-		limit := l.Job.Topic(topic).Format.MaxRejects
-		if limit > 0 && n.Read() >= minJudged && float64(n.Rejected)/float64(n.Read()) >= limit {
+		if f := l.Job.Topic(topic).Format; tooManyRejects(f, n) {
 			return halt.Errorf(halt.Failed, "a batch rejects %d of %d records of %s, which reaches max_rejects (%.4g%%), so it was not committed; its first reject is %s",
-				n.Rejected, n.Read(), topic, 100*limit, l.firstReject).
+				n.Rejected, n.Read(), topic, 100*f.MaxRejects, l.firstReject).
 				Try("see how records are read with weir sample JOB, then fix the job file or raise max_rejects")
 		}
 	}
 	return nil
+}
+
+func tooManyRejects(f job.Format, n record.Counts) bool {
+	return f.MaxRejects > 0 && n.Read() >= minJudged && float64(n.Rejected)/float64(n.Read()) >= f.MaxRejects
 }

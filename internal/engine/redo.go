@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/weir/weir/internal/bucket"
+	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/record"
@@ -16,8 +17,9 @@ import (
 // Redone is what a redo did, or would do.
 type Redone struct {
 	Plan          *plan.Redo
-	record.Counts       // Dropped is how many more rows the old files had than were landed or rejected
-	Replayed      int64 // rejects that were landed too
+	record.Counts        // Dropped is how many more rows the old files had than were landed or rejected
+	Replayed      int64  // rejects that were landed too
+	FirstReject   string // with its reason
 }
 
 // redo lands some buckets again, in one commit that also retires their old files. No cursor moves, so runs go on beside it.
@@ -29,6 +31,7 @@ type redo struct {
 	decoder  Decoder
 	builder  sink.Builder
 	commit   *ledger.Commit
+	topics   map[string]record.Counts // the new rows and rejects
 }
 
 // RedoRequest says what to redo.
@@ -36,7 +39,7 @@ type RedoRequest struct {
 	Times  plan.Interval // the buckets that hold any from From up to To
 	Layout *bucket.Layout
 	Timer  Decoder // finds nothing but event times
-	Dry    bool    // only plan
+	Dry    bool    // only count
 }
 
 // Redo lands some buckets again. It halts with nothing changed if a record could be lost or doubled.
@@ -73,7 +76,7 @@ func (r *redo) pass(ctx context.Context) error {
 		}
 	}
 	state, err := r.plan(ctx)
-	if err != nil || r.Dry || len(r.Plan.Rereads) == 0 {
+	if err != nil || len(r.Plan.Rereads) == 0 {
 		return err
 	}
 	r.commit = &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Redo, Retires: r.Plan.Old, Note: plan.Stamp(r.Times.From) + " to " + plan.Stamp(r.Times.To)}
@@ -83,11 +86,26 @@ func (r *redo) pass(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := r.judge(); err != nil || r.Dry {
+		return err
+	}
 	output, err := r.builder.Finish()
 	if err != nil {
 		return err
 	}
 	return r.land(ctx, r.commit, output)
+}
+
+// judge halts rather than turn more of a topic's rows into rejects than the job allows, or all of them, as a mistyped field does.
+func (r *redo) judge() error {
+	for topic, n := range r.topics {
+		f := r.Job.Topic(topic).Format
+		if n.Rejected > 0 && (f.FailOnBadRecord || n.Landed == 0) || tooManyRejects(f, n) {
+			return halt.Errorf(halt.Failed, "the job now rejects %d of the %d records of %s in these buckets, so nothing was changed; the first is %s", n.Rejected, n.Read(), topic, r.FirstReject).
+				Try("see how records are read with weir sample JOB, then fix the job file, or its max_rejects or on_bad_record")
+		}
+	}
+	return nil
 }
 
 func (r *redo) plan(ctx context.Context) (*ledger.State, error) {
@@ -117,6 +135,7 @@ func (r *redo) plan(ctx context.Context) (*ledger.State, error) {
 		return nil, err
 	}
 	r.Redone = Redone{}
+	r.topics = map[string]record.Counts{}
 	r.Plan, err = planner.Finish(logs)
 	return state, err
 }
@@ -131,13 +150,13 @@ func emptied(old []ledger.File) (buckets []ledger.Emptied) {
 	return buckets
 }
 
-// reseal revises the seals of the buckets, and merges any that are complete.
+// reseal revises the seals of the buckets, and merges any that are complete. Like a range's end, it does not wait for a topic to be idle.
 func (r *redo) reseal(ctx context.Context) error {
 	state, err := r.Ledger.State(ctx)
 	if err != nil {
 		return err
 	}
-	if _, err := r.list(ctx, r.supplier, state, shortestQuiet); err != nil {
+	if _, err := r.list(ctx, r.supplier, state, 0); err != nil {
 		return err
 	}
 	return r.advance(ctx)

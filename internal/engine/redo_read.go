@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 
@@ -37,6 +38,8 @@ func (r *redo) reread(ctx context.Context, cursor *plan.Reread) error {
 		}
 		rest = rest[n:]
 	}
+	sum := r.topics[cursor.Topic]
+	r.topics[cursor.Topic] = record.Counts{Landed: sum.Landed + counts.Landed, Rejected: sum.Rejected + counts.Rejected}
 	counts.Dropped = cursor.OldRows - counts.Landed - counts.Rejected
 	if cursor.Dropped+counts.Dropped+unknown < 0 {
 		return halt.Errorf(halt.Mismatch, "%s: the redo would land %d records, which is more than its old files held and the job dropped, so some would be there twice", cursor.Partition, counts.Landed)
@@ -110,13 +113,18 @@ func (r *redo) build(ctx context.Context, cursor *plan.Reread, records []record.
 		if err := r.choose(ctx, cursor, &o); err != nil {
 			return err
 		}
+		if counts.Add(o.Counts()); len(o.Rejects) > 0 && r.FirstReject == "" {
+			r.FirstReject = fmt.Sprintf("%s@%d: %s", cursor.Partition, o.Rejects[0].Record.Offset, o.Rejects[0].Reason)
+		}
+		if r.Dry {
+			continue
+		}
 		if err := r.builder.Screen(ctx, cursor.Partition, &o); err != nil {
 			return err
 		}
 		if err := r.builder.Append(cursor.Partition, &o); err != nil {
 			return err
 		}
-		counts.Add(o.Counts())
 	}
 	return nil
 }
@@ -162,7 +170,7 @@ func (r *redo) choose(ctx context.Context, cursor *plan.Reread, o *record.Outcom
 
 func (r *redo) entangled(cursor *plan.Reread, rec *record.Record, why string) error {
 	return halt.Errorf(halt.Mismatch, "%s@%d lies among records both of these buckets and of others, and nothing tells which it is in, since %s", cursor.Partition, rec.Offset, why).
-		Try("widen the range to take in the others; weir locate JOB %s@%d names them", cursor.Partition, rec.Offset)
+		Try("if the job file is as you mean it, widen the range to take in the others; weir locate JOB %s@%d names them", cursor.Partition, rec.Offset)
 }
 
 // rejectsGone returns a conflict if a replay has retired the file. Otherwise its owner deleted it, and its records count as never landed.

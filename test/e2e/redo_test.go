@@ -44,7 +44,7 @@ func redoReplacesOnlyItsBuckets(r *rig) {
 	before := r.visible()
 	r.set("filter", `"id % 50 != 1"`, "derive", `{twice: "id * 2"}`)
 	r.weir(0, "redo", "JOB", "--from", "2025-03-01 10:30", "--to", "2025-03-01 11:01").
-		says("from 2025-03-01T10:00:00Z up to 2025-03-01T12:00:00Z have 270 rows in 2 files", "preview")
+		says("from 2025-03-01T10:00:00Z up to 2025-03-01T12:00:00Z would have 294 rows, in place of 270 rows in 2 files", "preview")
 	equal(r, "a preview changes nothing", maps.EqualFunc(before, r.visible(), func(a, b []byte) bool { return string(a) == string(b) }), true)
 
 	equal(r, "rows", r.redo(10, 12).Rows, 294)
@@ -95,7 +95,6 @@ func TestRedoWithAnotherTimeField(t *testing.T) {
 	r.weir(3, redoLine(9, 10, "--execute")...).says("nothing tells which it is in", "widen the range")
 	equal(r, "seals", r.sealed(), "9:10 10:10")
 	r.redo(9, 11)
-	r.run()
 	equal(r, "seals", r.sealed(), "9:0/r2+0 10:7/r2+0 11:7 12:6")
 	r.requireLanded(ids(0, 20))
 	r.requireAudit()
@@ -119,6 +118,11 @@ func TestRedoRefusesWhatItCannotDo(t *testing.T) {
 	r.createTopic(1)
 	r.produce(0, 0, 150)
 	r.run()
+	r.set("time.field", "mistyped")
+	r.weir(1, redoLine(9, 12, "--execute")...).says("rejects 150 of the 150", "mistyped: missing")
+	r.set("time.field", "t", "format.columns", "{id: \"decimal(2,0)\"}", "format.max_rejects", "30%")
+	r.weir(1, redoLine(9, 12)...).says("rejects 50 of the 150")
+	r.set("format.columns", "", "format.max_rejects", "")
 	r.kafka.DeleteRecords(r.topic, 0, 60)
 	r.weir(3, redoLine(10, 12, "--execute")...).says("offsets 50-59, which retention has deleted")
 	equal(r, "a range that Kafka still holds", r.redo(11, 12).Rows, 50)

@@ -169,7 +169,6 @@ func TestDamagedPieceIsRedone(t *testing.T) {
 	r := embeddedRig(t)
 	spoilPiece(r)
 	r.redo(9, 10)
-	r.run()
 	equal(r, "seals", r.sealed(), "9:50")
 	r.requireAudit()
 }

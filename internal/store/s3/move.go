@@ -26,7 +26,7 @@ func (s *Store) move(ctx context.Context, from, to string, overwrite bool) (err 
 		}
 	}
 	// Without its cause, which could pass for the answer that the source is gone.
-	return errors.New("other writes kept crossing it")
+	return errors.New("its copy keeps failing, as it does if other writes cross it, or if the endpoint's URL holds the bucket's name")
 }
 
 func (s *Store) tryMove(ctx context.Context, from, to string, overwrite bool) error {
