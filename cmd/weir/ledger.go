@@ -43,12 +43,16 @@ func describeRebuilt(w io.Writer, r app.Rebuilt) {
 		fmt.Fprintf(w, "There is nothing to rebuild: %s.\n", r.Needless)
 		return
 	}
-	fmt.Fprintln(w, "PARTITION\tNEXT")
-	for _, p := range r.Partitions {
-		fmt.Fprintf(w, "%s\t%d\n", p.Partition, p.Next)
+	if r.LastCommit == nil {
+		fmt.Fprintln(w, "The ledger has every commit of this job, but the catalog in its database is behind.")
+	} else {
+		fmt.Fprintln(w, "PARTITION\tNEXT")
+		for _, p := range r.Partitions {
+			fmt.Fprintf(w, "%s\t%d\n", p.Partition, p.Next)
+		}
+		fmt.Fprintf(w, "\nThe sink accounts for %s, in %s up to %s.\n", outcomes(r.Counts), count(r.Commits, "commit"), r.LastCommit.Format(time.RFC3339))
+		fmt.Fprintln(w, "Whatever was read after that never became visible, and is read again.")
 	}
-	fmt.Fprintf(w, "\nThe sink accounts for %s, in %s up to %s.\n", outcomes(r.Counts), count(r.Commits, "commit"), r.LastCommit.Format(time.RFC3339))
-	fmt.Fprintln(w, "Whatever was read after that never became visible, and is read again.")
 	if r.Replaces > 0 {
 		fmt.Fprintf(w, "That replaces what the ledger has of the job: %s.\n", count(r.Replaces, "commit"))
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/decode"
+	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record"
@@ -71,4 +72,18 @@ func (a *App) restoreTables(ctx context.Context, state *ledger.State, o RunOptio
 		return nil, nil
 	}
 	return a.iceberg(o).Restore(ctx, state)
+}
+
+// restoreTablesAlone is restoreTables for a ledger that lacks nothing itself: only other jobs landed after its copy was made.
+func (a *App) restoreTablesAlone(ctx context.Context, held *ledger.State, o RunOptions) ([]string, error) {
+	if a.Job.Sink.Kind != job.Iceberg {
+		return nil, nil
+	}
+	s := a.iceberg(o)
+	if err := s.Sink.Guard(ctx, nil); halt.Is(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return s.Restore(ctx, held)
 }

@@ -54,6 +54,10 @@ func (a *App) Rebuild(ctx context.Context, o RunOptions) (result Rebuilt, err er
 	if err != nil {
 		return result, err
 	}
+	if result.Tables, err = a.restoreTablesAlone(ctx, held, o); err != nil || len(result.Tables) > 0 {
+		result.Executed = err == nil && !o.DryRun
+		return result, err
+	}
 	if result.Needless, err = a.whyNotRebuild(ctx, held, kept); err != nil || result.Needless != "" {
 		return result, err
 	}

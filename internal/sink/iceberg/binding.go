@@ -107,6 +107,9 @@ func (s *Sink) reshape(ctx context.Context, topic string, given record.Schema, l
 func (s *Sink) create(ctx context.Context, topic string, given record.Schema, ledgerID string) (*table, error) {
 	name := s.tableOf(topic)
 	draft, _, err := s.draft(topic, given)
+	if err == nil {
+		err = s.requireVacant(ctx, name)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -115,6 +118,11 @@ func (s *Sink) create(ctx context.Context, topic string, given record.Schema, le
 	}
 	s.Log.Info("created the table", "table", name, "catalog", s.catalog.String())
 	return s.open(ctx, name, ledgerID)
+}
+
+// locationOf returns where Weir makes a table.
+func (s *Sink) locationOf(name catalog.Name) string {
+	return s.warehouse.Location(strings.Join(name.Levels(), "/"))
 }
 
 // draft describes a new table for a topic's rows, and binds them to it.
@@ -128,7 +136,7 @@ func (s *Sink) draft(topic string, given record.Schema) (catalog.Draft, *binding
 		return catalog.Draft{}, nil, err
 	}
 	draft := catalog.Draft{
-		Location: s.warehouse.Location(strings.Join(name.Levels(), "/")), Schema: iceberg.NewSchema(0, fields...),
+		Location: s.locationOf(name), Schema: iceberg.NewSchema(0, fields...),
 		Properties: map[string]string{catalog.DeleteOldMetadata: "true"}, // each holds every snapshot, and a stream writes many
 	}
 	if draft.Spec, err = newSpec(s.Job.Sink.Partitions, draft.Schema, timeColumn); err != nil {

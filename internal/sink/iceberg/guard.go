@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 
@@ -55,7 +56,7 @@ func (s *Sink) guardTables(ctx context.Context, topics []string) error {
 
 // guardTable halts unless a topic's table agrees with the ledger and can take its rows, or has yet to be made.
 func (s *Sink) guardTable(ctx context.Context, topic string, state *ledger.State) error {
-	t, err := s.open(ctx, s.tableOf(topic), state.ID)
+	t, err := s.openForAll(ctx, s.tableOf(topic), state.ID)
 	if halt.Is(err) || t != nil && t.progress.Commit > state.LastCommit {
 		// Another worker may have registered the job, or committed, since the state was read.
 		now, readErr := s.Ledger.State(ctx)
@@ -69,7 +70,10 @@ func (s *Sink) guardTable(ctx context.Context, topic string, state *ledger.State
 				t.Name, t.progress.Commit, s.Job.Name).Try("restore a copy of the ledger that has that commit, or: weir ledger rebuild JOB")
 		}
 	}
-	if err != nil && !errors.Is(err, catalog.ErrNoTable) {
+	if errors.Is(err, catalog.ErrNoTable) {
+		err = s.requireVacant(ctx, s.tableOf(topic))
+	}
+	if err != nil {
 		return err
 	}
 	columns, complete, err := s.config.Columns(ctx, state, topic)
@@ -82,4 +86,59 @@ func (s *Sink) guardTable(ctx context.Context, topic string, state *ledger.State
 		_, _, err = s.draft(topic, columns)
 	}
 	return err
+}
+
+// openForAll is open, but it also halts if the table has lost another job's commits: to add to it would fork it.
+func (s *Sink) openForAll(ctx context.Context, name catalog.Name, ledgerID string) (*table, error) {
+	receipts, err := s.receiptsFor(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	t, err := s.open(ctx, name, ledgerID)
+	if err != nil {
+		return nil, err
+	}
+	if r := firstUnmet(receipts, t.Table); r != nil {
+		return nil, s.lostCommit(r).Try("%s; if that job is gone and its property was removed on purpose, delete %s", s.howToRestore(r), s.warehouse.Location(r.path))
+	}
+	return t, nil
+}
+
+// requireVacant halts if a table that the catalog lacks would be made in the directory of another.
+func (s *Sink) requireVacant(ctx context.Context, name catalog.Name) error {
+	file, err := s.occupant(ctx, name)
+	if err != nil || file == "" {
+		return err
+	}
+	if _, err := s.catalog.Load(ctx, name); !errors.Is(err, catalog.ErrNoTable) { // another worker has just made it
+		return err
+	}
+	return halt.Errorf(halt.Mismatch, "the catalog %s has no table %s, but its directory holds another table's history: %s", s.catalog, name, file).
+		Try("to share that table, set sink.catalog to the catalog that lists it, or if that was lost with a ledger: weir ledger rebuild JOB; " +
+			"otherwise set another sink.table, or remove the directory of a table that was dropped")
+}
+
+// occupant returns a metadata file in a new table's directory that has snapshots or that another job counts on, or "".
+// Any other is left from a creation that crashed or lost a race.
+func (s *Sink) occupant(ctx context.Context, name catalog.Name) (string, error) {
+	receipts, err := s.receiptsFor(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	versions, err := s.warehouse.Versions(ctx, s.locationOf(name)+"/metadata/any")
+	if err != nil {
+		return "", err
+	}
+	for _, version := range slices.Backward(slices.Sorted(maps.Keys(versions))) {
+		for _, file := range versions[version] {
+			switch t, err := s.warehouse.ReadTable(ctx, name, file); {
+			case errors.Is(err, catalog.ErrDamaged) || errors.Is(err, fs.ErrNotExist):
+			case err != nil:
+				return "", err
+			case len(t.Snapshots) > 0 || slices.ContainsFunc(receipts, func(r *receipt) bool { return r.UUID == t.UUID && r.Job != s.Job.Name }):
+				return file, nil
+			}
+		}
+	}
+	return "", nil
 }

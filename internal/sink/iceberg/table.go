@@ -81,8 +81,7 @@ func (s *Sink) admit(loaded *catalog.Table, r *receipt, ledgerID string) (*table
 		return nil, halt.Errorf(halt.Mismatch, "job %q has landed in the table %s under another ledger, so this one would land everything twice", s.Job.Name, name).
 			Try("set ledger to the one that the job ran with, or if that is lost: weir ledger rebuild JOB")
 	case r != nil && sh.progress.Commit < r.Commit:
-		return nil, halt.Errorf(halt.Mismatch, "the table %s has lost commit %d of job %q: its catalog is an older copy, or its property %s was changed",
-			name, r.Commit, s.Job.Name, s.progressProperty()).Try("register the table again from %s or a later file", r.Metadata)
+		return nil, s.lostCommit(r).Try("%s", s.howToRestore(r))
 	}
 	if r != nil { // a lane may use it without asking again
 		s.mutex.Lock()
@@ -90,6 +89,18 @@ func (s *Sink) admit(loaded *catalog.Table, r *receipt, ledgerID string) (*table
 		s.shapes[name] = sh
 	}
 	return &table{loaded, sh, r}, nil
+}
+
+func (s *Sink) lostCommit(r *receipt) *halt.Error {
+	return halt.Errorf(halt.Mismatch, "the table %s has lost commit %d of job %q: its catalog %s is an older copy, or its property %s was changed",
+		r.Table, r.Commit, r.Job, s.catalog, progressKey+r.Job)
+}
+
+func (s *Sink) howToRestore(r *receipt) string {
+	if s.config.InLedger != nil {
+		return "bring the catalog up to date: weir ledger rebuild JOB"
+	}
+	return fmt.Sprintf("register the table again from %s or a later file", r.Metadata)
 }
 
 func (s *Sink) progressProperty() string { return progressKey + s.Job.Name }

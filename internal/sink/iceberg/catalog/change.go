@@ -67,6 +67,9 @@ func (d Draft) metadata() (Metadata, error) {
 // with returns the metadata after a change, and leaves m as it is.
 func (m Metadata) with(c Change) (Metadata, error) {
 	m.LastUpdated, m.Properties = m.Now(), merged(m.Properties, c.Properties)
+	if c.Snapshot != nil { // as other writers do; it shows which state made the snapshot
+		m.LastUpdated = c.Snapshot.Millis
+	}
 	if c.Schema != nil {
 		var stored storedSchema
 		if err := convert(c.Schema, &stored); err != nil {

@@ -65,15 +65,15 @@ func (w Warehouse) Versions(ctx context.Context, file string) (map[int][]string,
 	names, err := w.Store.List(ctx, path.Dir(name))
 	versions := map[int][]string{}
 	for _, other := range names {
-		if strings.HasSuffix(other, metadataEnding) && versionOf(other) >= versionOf(file) {
-			versions[versionOf(other)] = append(versions[versionOf(other)], strings.TrimSuffix(file, path.Base(file))+other)
+		if strings.HasSuffix(other, metadataEnding) && VersionOf(other) >= VersionOf(file) {
+			versions[VersionOf(other)] = append(versions[VersionOf(other)], strings.TrimSuffix(file, path.Base(file))+other)
 		}
 	}
 	return versions, err
 }
 
-// versionOf returns the number that a metadata file's name starts with, or -1.
-func versionOf(file string) int {
+// VersionOf returns the number that a metadata file's name starts with, or -1.
+func VersionOf(file string) int {
 	digits, _, _ := strings.Cut(path.Base(file), "-")
 	if version, err := strconv.Atoi(digits); err == nil {
 		return version
@@ -83,7 +83,7 @@ func versionOf(file string) int {
 
 // writeTable puts metadata in the file that follows another, which may be "".
 func (w Warehouse) writeTable(ctx context.Context, name Name, m Metadata, after string) (*Table, error) {
-	t := &Table{Name: name, Metadata: m, File: m.NewFile(fmt.Sprintf("%05d-%s%s", versionOf(after)+1, uuid.NewString(), metadataEnding))}
+	t := &Table{Name: name, Metadata: m, File: m.NewFile(fmt.Sprintf("%05d-%s%s", VersionOf(after)+1, uuid.NewString(), metadataEnding))}
 	text, err := json.Marshal(&t.Metadata)
 	if err != nil {
 		return nil, err
