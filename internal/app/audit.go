@@ -26,6 +26,9 @@ func (a *App) Audit(ctx context.Context) (*audit.Report, error) {
 		return nil, refusal
 	}
 	report, err := audit.Run(ctx, a.Ledger, a.sink(RunOptions{}))
+	if err == nil && refusal == nil {
+		err = a.auditTables(ctx, state, report)
+	}
 	switch {
 	case err != nil:
 		return nil, err

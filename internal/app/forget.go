@@ -40,15 +40,22 @@ func (a *App) Forget(ctx context.Context, before time.Time, file, note string, e
 	if err != nil {
 		return result, err
 	}
+	var lost ledger.File
 	err = ledger.EachCommit(ctx, a.Ledger, state.LastCommit, func(c *ledger.Commit) {
 		for _, f := range c.Files {
-			result.count(f, terms)
+			if result.count(f, terms); file != "" && terms.Forgets(f) {
+				lost = f
+			}
 		}
 	})
 	if err == nil && file != "" && result.Files == 0 {
 		err = halt.Errorf(halt.Failed, "the ledger has no file of rows or rejects at %s", file).Try("give its path as weir audit JOB prints it")
 	}
 	if err != nil || !execute {
+		return result, err
+	}
+	// The table goes first, since the command can be run again only until the ledger has forgotten the file.
+	if err := a.withdraw(ctx, state, lost); err != nil {
 		return result, err
 	}
 	commit := &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Forget, Note: note, Terms: terms}
@@ -59,6 +66,9 @@ func (a *App) Forget(ctx context.Context, before time.Time, file, note string, e
 	// The marker must move past the commits before they are folded, since the guard looks for its own.
 	destination := a.destination(RunOptions{})
 	if err := reach(ctx, "write to the sink "+a.Job.Sink.Name(), destination.Publish); err != nil {
+		return result, err
+	}
+	if err := a.withdraw(ctx, state, lost); err != nil { // it may have joined its table only now
 		return result, err
 	}
 	if err := ledger.New(a.db, a.Job.Name, a.Job.Fingerprint()).Fold(ctx, commit.Number); err != nil {

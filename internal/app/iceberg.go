@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/weir/weir/internal/audit"
 	"github.com/weir/weir/internal/decode"
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/job"
@@ -86,4 +87,22 @@ func (a *App) restoreTablesAlone(ctx context.Context, held *ledger.State, o RunO
 		return nil, err
 	}
 	return s.Restore(ctx, held)
+}
+
+// auditTables adds to a report what is wrong with the job's Iceberg tables themselves.
+func (a *App) auditTables(ctx context.Context, state *ledger.State, report *audit.Report) error {
+	if a.Job.Sink.Kind != job.Iceberg {
+		return nil
+	}
+	problems, err := a.iceberg(RunOptions{}).Problems(ctx, state)
+	report.Fail(problems...)
+	return err
+}
+
+// withdraw takes a file that is being given up out of its Iceberg table, whose readers would fail on it.
+func (a *App) withdraw(ctx context.Context, state *ledger.State, f ledger.File) error {
+	if a.Job.Sink.Kind != job.Iceberg || !f.HoldsRows() || f.Commit < state.SinkCommit {
+		return nil
+	}
+	return a.iceberg(RunOptions{}).Withdraw(ctx, f, state.ID)
 }

@@ -105,13 +105,14 @@ func Run(ctx context.Context, l ledger.Ledger, s sink.Sink) (*Report, error) {
 	return &a.Report, nil
 }
 
-func (a *audit) problem(format string, args ...any) {
-	if len(a.Problems) == maxProblems {
-		a.MoreProblems++
-		return
-	}
-	a.Problems = append(a.Problems, fmt.Sprintf(format, args...))
+// Fail adds problems to the report.
+func (r *Report) Fail(problems ...string) {
+	room := min(len(problems), max(maxProblems-len(r.Problems), 0))
+	r.Problems, r.MoreProblems = append(r.Problems, problems[:room]...), r.MoreProblems+int64(len(problems)-room)
+	r.Holds = r.Holds && len(problems) == 0
 }
+
+func (a *audit) problem(format string, args ...any) { a.Fail(fmt.Sprintf(format, args...)) }
 
 // balance counts a commit, whose files must hold as many rows as its spans landed and rejected.
 func (a *audit) balance(c *ledger.Commit) {

@@ -31,6 +31,7 @@ const (
 	Sealing CommitKind = "seal"    // buckets were sealed, or their pieces merged
 	Redo    CommitKind = "redo"    // buckets were landed again
 	Compact CommitKind = "compact" // a table's small files were merged
+	Unmerge CommitKind = "unmerge" // the table left a compaction out, so its sources stand again
 	Forget  CommitKind = "forget"  // a person gave up older files
 	Folded  CommitKind = "folded"  // it stands for forgotten commits: it has their spans, and no files
 	Rebuild CommitKind = "rebuild" // the ledger was restored from the sink
@@ -76,6 +77,7 @@ type Terms struct {
 	Before   int64  `json:"before,omitempty"`   // Forget: in UTC microseconds
 	Path     string `json:"path,omitempty"`     // Forget: one file, in place of a time
 	Covers   int64  `json:"covers,omitempty"`   // Folded: how many commits besides itself
+	Undoes   int64  `json:"undoes,omitempty"`   // Unmerge: the compaction's number
 
 	Buckets []Emptied `json:"buckets,omitempty"` // Redo: those whose visible files it retires
 }

@@ -95,12 +95,12 @@ func (c *Commit) foldable(horizon int64, held map[int64]int64) bool {
 	return !slices.ContainsFunc(c.Files, func(f File) bool { return !f.Forgotten || f.Newest >= horizon })
 }
 
-// foldPage leaves what people did in place, with their notes.
+// foldPage leaves what people did in place, with their notes, and an Unmerge, which an older copy of its compaction needs.
 func foldPage(tx *Tx, page []Commit) error {
 	tx.Job.Folded = page[len(page)-1].Number
 	for len(page) > 0 {
 		n := slices.IndexFunc(page, func(c Commit) bool {
-			return c.Kind == Reset || c.Kind == Import || c.Kind == Apply || c.Kind == Rebuild
+			return c.Kind == Reset || c.Kind == Import || c.Kind == Apply || c.Kind == Rebuild || c.Kind == Unmerge
 		})
 		if n < 0 {
 			n = len(page)

@@ -122,8 +122,11 @@ func insertCommit(tx *sqldb.Tx, job string, c *Commit) error {
 	if err := retire(tx, job, c); err != nil {
 		return err
 	}
-	if c.Kind == Forget {
+	switch c.Kind {
+	case Forget:
 		return forget(tx, job, c)
+	case Unmerge:
+		return unmerge(tx, job, c.Undoes)
 	}
 	return noteSeals(tx, job, c)
 }

@@ -58,8 +58,8 @@ func readHistory(ctx context.Context, c *Config, see func(*history, *ledger.Comm
 		}
 		for i := range commits {
 			h.note(&commits[i])
+			h.add(&commits[i], standing) // first, since a compaction that was undone retires its own files
 			h.retire(&commits[i], standing, c.Job.Recipe())
-			h.add(&commits[i], standing)
 			see(h, &commits[i])
 		}
 	}

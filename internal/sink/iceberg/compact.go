@@ -47,7 +47,7 @@ func (s *Sink) Compact(ctx context.Context, keep *time.Duration) ([]Compaction, 
 	done := []Compaction{}
 	for _, name := range s.tablesOf(state) {
 		c := Compaction{Table: string(name)}
-		err := despiteConflicts(ctx, func() error { return s.mergeSmall(ctx, name, &c) })
+		err := despiteConflicts(ctx, func() error { return s.haltIfLost(ctx, name, s.mergeSmall(ctx, name, &c)) })
 		if errors.Is(err, catalog.ErrNoTable) {
 			continue
 		}
@@ -72,6 +72,9 @@ func (s *Sink) mergeSmall(ctx context.Context, name catalog.Name, c *Compaction)
 	if err != nil {
 		return err
 	}
+	if err := v.requireComplete(); err != nil {
+		return err
+	}
 	target := min(v.Number(targetProperty, targetBytes), s.Job.Sink.MaxFileSize)
 	partitions, err := s.smallFiles(ctx, state, v, target/smallShare, c)
 	if err != nil {
@@ -89,7 +92,7 @@ func (s *Sink) mergeSmall(ctx context.Context, name catalog.Name, c *Compaction)
 		}
 	}
 	for _, some := range pack(merges, target, func(sources []ledger.File) (int64, int) { return sizeOf(sources), len(sources) }) {
-		if err := s.commitMerges(ctx, name, some, c); err != nil {
+		if err := s.commitMerges(ctx, some, c); err != nil {
 			return err
 		}
 	}
@@ -173,7 +176,7 @@ func sizeOf(files []ledger.File) (size int64) {
 }
 
 // commitMerges lands merged files as any others land. Publishing then swaps them into the table.
-func (s *Sink) commitMerges(ctx context.Context, name catalog.Name, merges [][]ledger.File, c *Compaction) error {
+func (s *Sink) commitMerges(ctx context.Context, merges [][]ledger.File, c *Compaction) error {
 	scratch, built := spool.New(s.SpoolDir), make([]files.Built, len(merges))
 	defer scratch.Close()
 	for i, sources := range merges {
@@ -200,23 +203,13 @@ func (s *Sink) commitMerges(ctx context.Context, name catalog.Name, merges [][]l
 	if err := s.Publish(ctx); err != nil {
 		return fmt.Errorf("the merged files are committed, and the next run or compaction will publish them: %w", err)
 	}
-	return s.countMerge(ctx, name, state.ID, commit, c)
-}
-
-// countMerge counts a published compaction, or deletes its files if the table's snapshot of it left them out.
-func (s *Sink) countMerge(ctx context.Context, name catalog.Name, ledgerID string, commit *ledger.Commit, c *Compaction) error {
-	t, err := s.open(ctx, name, ledgerID)
-	if err != nil {
-		return err
-	}
-	if !slices.ContainsFunc(t.Snapshots, func(n catalog.Snapshot) bool {
-		return n.Summary[jobKey] == s.Job.Name && n.Summary[commitKey] == fmt.Sprint(commit.Number) && n.Summary[operationKey] == "replace" && n.Summary[addedFilesKey] == "0"
-	}) {
+	published, err := s.Ledger.Commits(ctx, commit.Number, commit.Number)
+	if len(published) == 1 && published[0].Undone() {
+		c.Skipped += len(commit.Retires)
+	} else {
 		c.Sources, c.Merged = c.Sources+len(commit.Retires), c.Merged+len(commit.Files)
-		return nil
 	}
-	c.Skipped += len(commit.Retires)
-	return s.InParallel(ctx, len(commit.Files), func(i int) error { return s.Store.Remove(ctx, commit.Files[i].Path) })
+	return err
 }
 
 func (s *Sink) repack(ctx context.Context, sources []ledger.File, out *spool.Spool) ([]spool.Extent, error) {
@@ -225,7 +218,7 @@ func (s *Sink) repack(ctx context.Context, sources []ledger.File, out *spool.Spo
 	for _, f := range sources {
 		content, intact, err := s.Fetch(ctx, f, in)
 		if err != nil {
-			return nil, err
+			return nil, nameIfMissing(f, err)
 		}
 		if !intact {
 			return nil, s.changed(f)

@@ -35,13 +35,16 @@ func (s *Sink) summarize(ctx context.Context, files []ledger.File) ([]parquet.Su
 		if errors.Is(err, parquet.ErrNoFooter) || err == nil && summaries[i].Rows != f.Rows {
 			return s.changed(f)
 		}
-		return err
+		return nameIfMissing(f, err)
 	})
 	return summaries, err
 }
 
+var errChanged = errors.New("has changed since it was committed")
+
 func (s *Sink) changed(f ledger.File) error {
-	return halt.Errorf(halt.Mismatch, "%s has changed since it was committed", s.warehouse.Location(f.Path)).Try("put the original back")
+	return halt.Errorf(halt.Mismatch, "%s %w", s.warehouse.Location(f.Path), errChanged).
+		Try("put the original back; or give up its records: weir forget JOB --file %s", f.Path)
 }
 
 // dataFile describes a file for a manifest, by its footer.

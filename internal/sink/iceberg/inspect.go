@@ -32,13 +32,16 @@ func (s *Sink) survey(ctx context.Context, name catalog.Name, fresh bool) (*inve
 	if err != nil {
 		return nil, err
 	}
-	t, err := s.open(ctx, name, state.ID)
-	if err != nil || v != nil && v.File == t.File {
-		return v, err
-	}
-	if v, err = s.takeInventory(ctx, t); err == nil {
-		s.inventories[name] = v
-	}
+	err = despiteConflicts(ctx, func() error {
+		t, err := s.open(ctx, name, state.ID)
+		if err != nil || v != nil && v.File == t.File {
+			return err
+		}
+		if v, err = s.takeInventory(ctx, t); err == nil {
+			s.inventories[name] = v
+		}
+		return err
+	})
 	return v, err
 }
 
@@ -66,7 +69,8 @@ func (s *Sink) judge(ctx context.Context, f ledger.File, fresh bool) (fault stri
 	if err != nil {
 		return "", false, err
 	}
-	if _, held := v.files[f.Path]; held || f.Commit > v.progress.Commit && f.Staged != "" {
+	// A manifest that is missing may have listed it, and Problems names that.
+	if _, held := v.files[f.Path]; held || len(v.missing) > 0 || f.Commit > v.progress.Commit && f.Staged != "" {
 		return "", false, nil
 	}
 	for _, lost := range v.abandoned {

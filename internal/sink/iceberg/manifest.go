@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"regexp"
 
 	"github.com/apache/iceberg-go"
@@ -85,6 +86,8 @@ type inventory struct {
 	files     map[string]listing     // its data files, by their names in the store, or else their locations
 	deletes   map[partitionKey]int64 // the latest sequence numbers of delete files
 	abandoned []catalog.Snapshot
+	repeated  []string // the data files that it lists again
+	missing   []string // the locations of manifests, or of their list; it lacks what they held
 }
 
 type listing struct {
@@ -98,25 +101,53 @@ type partitionKey struct {
 	values string
 }
 
+// takeInventory returns catalog.ErrConflict if the head expires while it is being read.
 func (s *Sink) takeInventory(ctx context.Context, t *table) (*inventory, error) {
 	manifests, err := s.manifestsOf(ctx, t.Head())
-	v := &inventory{t, manifests, map[string]listing{}, map[partitionKey]int64{}, t.rolledBack(s.Job.Name)}
+	v := &inventory{table: t, manifests: manifests, files: map[string]listing{}, deletes: map[partitionKey]int64{}, abandoned: t.rolledBack(s.Job.Name)}
+	if errors.Is(err, fs.ErrNotExist) {
+		v.missing, err = []string{t.Head().ManifestList}, nil
+	}
 	for i := 0; i < len(manifests) && err == nil; i++ {
 		err = s.eachEntry(ctx, manifests[i], func(e iceberg.ManifestEntry) error {
-			key := partitionKey{manifests[i].PartitionSpecID(), fmt.Sprint(e.DataFile().Partition())}
-			if manifests[i].ManifestContent() == iceberg.ManifestContentData {
-				v.files[s.nameOf(e.DataFile().FilePath())] = listing{key, e.SequenceNum(), i}
-				return nil
-			}
-			// A delete file without partitions applies to every file.
-			if v.isUnpartitioned(key.spec) {
-				key = partitionKey{}
-			}
-			v.deletes[key] = max(v.deletes[key], e.SequenceNum())
+			v.note(s.nameOf(e.DataFile().FilePath()), e, i)
 			return nil
 		})
+		if errors.Is(err, fs.ErrNotExist) {
+			v.missing, err = append(v.missing, manifests[i].FilePath()), nil
+		}
+	}
+	if err != nil || len(v.missing) == 0 {
+		return v, err
+	}
+	now, err := s.catalog.Load(ctx, t.Name)
+	if err == nil && len(now.Ancestry(t.CurrentSnapshot)) == 0 {
+		err = catalog.ErrConflict
 	}
 	return v, err
+}
+
+func (v *inventory) note(name string, e iceberg.ManifestEntry, manifest int) {
+	key := partitionKey{v.manifests[manifest].PartitionSpecID(), fmt.Sprint(e.DataFile().Partition())}
+	if v.manifests[manifest].ManifestContent() == iceberg.ManifestContentData {
+		if _, again := v.files[name]; again {
+			v.repeated = append(v.repeated, name)
+		}
+		v.files[name] = listing{key, e.SequenceNum(), manifest}
+		return
+	}
+	// A delete file without partitions applies to every file.
+	if v.isUnpartitioned(key.spec) {
+		key = partitionKey{}
+	}
+	v.deletes[key] = max(v.deletes[key], e.SequenceNum())
+}
+
+func (v *inventory) requireComplete() error {
+	if len(v.missing) == 0 {
+		return nil
+	}
+	return halt.Errorf(halt.Mismatch, "the table %s needs %s, which is missing", v.Name, v.missing[0]).Try("put the original back")
 }
 
 func (t *table) isUnpartitioned(id int32) bool {

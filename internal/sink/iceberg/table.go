@@ -30,6 +30,9 @@ type progress struct {
 	Ledger    string    `json:"ledger"`
 	Commit    int64     `json:"commit"` // the last whose files the table has
 	Watermark time.Time `json:"watermark"`
+
+	// LeftOut lists the compactions up to Commit that the table did not take, until the ledger knows of them.
+	LeftOut []int64 `json:"left_out,omitempty"`
 }
 
 // table is one state of a table that agrees with the job's ledger.

@@ -88,7 +88,9 @@ func (s *Sink) stamp(ctx context.Context, name catalog.Name, ledgerID string, mi
 		if err != nil {
 			return nil, catalog.Change{}, err
 		}
-		change, err := e.finish(ctx, "append", progress{ledgerID, t.progress.Commit, later(t.watermark(), micros)})
+		p := t.progress
+		p.Ledger, p.Watermark = ledgerID, later(t.watermark(), micros)
+		change, err := e.finish(ctx, "append", p)
 		return e, change, err
 	})
 }
