@@ -171,15 +171,17 @@ func sparkChangesTheTable(e *engines, r *rig) {
 	equal(r, "files merged in the race", raced.Tables[0].Sources, 0)
 	const rest = "SELECT count(id + 0), count(DISTINCT id), count_if(id IN (3, 110)) FROM $T"
 	equal(r, "rows", e.spark(r, rest), "149 149 0")
-	r.weir(0, "audit", "JOB", "--deep")
+	r.requireDeep(150) // the files still have the rows that delete files hide
 
 	e.spark(r, "ALTER TABLE $T DROP TAG kept")
 	e.spark(r, "ALTER TABLE $T REPLACE PARTITION FIELD t_hour WITH days(t)")
 	e.spark(r, "CALL system.rewrite_data_files(table => '$T', options => map('rewrite-all', 'true'))")
 	r.runInSteps(150, 200, 25)
 	r.compact("--keep", "0s")
-	equal(r, "files of rows that are left", len(r.table().files(r)) <= 4, true)
-	r.weir(0, "audit", "JOB", "--deep").says("another engine has rewritten")
+	equal(r, "rows and files, Spark's and then Weir's", e.spark(r, `SELECT sum(record_count), count(*) FROM $T.data_files
+		GROUP BY file_path LIKE '%/part-%' ORDER BY 1 DESC`), "149 1 | 50 1")
+	equal(r, "files of Weir's in the warehouse", len(r.files(func(path string) bool { return strings.Contains(path, "/part-") })), 1)
+	r.requireDeep(50, span{"superseded", 0, 150})
 
 	// The catalog is lost with the ledger, and comes back with Spark's last commit too.
 	e.spark(r, "INSERT INTO $T VALUES (1001, timestamp '2025-03-01 10:30')")
