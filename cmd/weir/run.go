@@ -34,6 +34,9 @@ of times, beside any other run, and each record lands once.
 	}
 	from := newPositionFlag(cmd, "from", "land what is missing from this `POSITION` on")
 	to := newPositionFlag(cmd, "to", "stop before this `POSITION`")
+	splits := cmd.Flags().String("splits", "", "land the splits that weir plan printed, from a `FILE` or, with -, standard input")
+	cmd.MarkFlagsMutuallyExclusive("splits", "from")
+	cmd.MarkFlagsMutuallyExclusive("splits", "to")
 	var options app.RunOptions
 	memory := cmd.Flags().String("memory", "512MB", "the whole process's memory budget, as a `SIZE`")
 	cmd.Flags().StringVar(&options.SpoolDir, "spool-dir", os.TempDir(), "the `FOLDER` in which files are built")
@@ -52,7 +55,13 @@ of times, beside any other run, and each record lands once.
 		}
 		app.LimitMemory(options.Memory)
 		options.Stdout = c.lendStdout(a.Job)
-		summary, err := c.run(ctx, a, options)
+		run := c.run
+		if cmd.Flags().Changed("splits") {
+			run = func(ctx context.Context, a *app.App, o app.RunOptions) (*runSummary, error) {
+				return c.runSplits(ctx, a, o, *splits, cmd.InOrStdin())
+			}
+		}
+		summary, err := run(ctx, a, options)
 		if summary == nil {
 			return err
 		}

@@ -28,11 +28,14 @@ func (a *App) Check(ctx context.Context) ([]Check, error) {
 		}
 		checks = append(checks, check)
 	}
-	_, source, ledger, sink := a.reachAll(ctx)
+	state, source, ledger, sink := a.reachAll(ctx)
 	note("source", a.sourceName(), source)
 	note("ledger", a.db.String(), ledger)
 	if ledger == nil || a.Job.Sink.Kind == job.Files {
 		note("sink", a.Job.Sink.Name(), sink)
+	}
+	if group := a.Job.Source.Group; failures == nil && group != "" {
+		note("group", group, a.checkGroup(ctx, state.ID))
 	}
 	if failures == nil {
 		status, err := a.Status(ctx)

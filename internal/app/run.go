@@ -11,6 +11,8 @@ import (
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/job"
+	"github.com/weir/weir/internal/record"
+	"github.com/weir/weir/internal/source"
 	"github.com/weir/weir/internal/spool"
 )
 
@@ -24,8 +26,9 @@ const (
 
 // RunOptions are one run's range and means.
 type RunOptions struct {
-	From, To     *job.Position // nil to carry on from the cursors, and to run until stopped
-	Memory       int64         // at least MinMemory
+	From, To     *job.Position                    // nil to carry on from the cursors, and to run until stopped
+	Spans        map[record.Partition]record.Span // a split's, in place of From; To says only whether they end
+	Memory       int64                            // at least MinMemory
 	SpoolDir     string
 	DrainTimeout time.Duration
 	Stdout       io.Writer // for that sink
@@ -41,6 +44,9 @@ func (a *App) Prepare(ctx context.Context, o RunOptions) (*engine.Engine, error)
 		return nil, err
 	}
 	state, sourceErr, ledgerErr, sinkErr := a.reachAll(ctx)
+	if _, some := errors.AsType[*source.Partial](sourceErr); some && ledgerErr == nil && state.Started && o.From == nil && o.Spans == nil {
+		sourceErr = nil // the other topics go on, and the engine names these
+	}
 	if err := errors.Join(sourceErr, ledgerErr, sinkErr); err != nil {
 		return nil, err
 	}
@@ -54,7 +60,14 @@ func (a *App) Prepare(ctx context.Context, o RunOptions) (*engine.Engine, error)
 			return nil, err
 		}
 	}
-	return engine.New(a.engineConfig(o)), nil
+	config := a.engineConfig(o)
+	if a.Job.Source.Group != "" && o.To == nil && o.Spans == nil { // a range or a split has its partitions already
+		if err := a.checkGroup(ctx, state.ID); err != nil {
+			return nil, err
+		}
+		config.Join = a.joinGroup
+	}
+	return engine.New(config), nil
 }
 
 func checkSpool(dir string) error {
@@ -71,7 +84,7 @@ func (a *App) engineConfig(o RunOptions) engine.Config {
 		lanes = 1
 	}
 	return engine.Config{
-		Job: a.Job, From: o.From, To: o.To, Ledger: a.Ledger, Sink: a.sink(o),
+		Job: a.Job, From: o.From, To: o.To, Spans: o.Spans, Ledger: a.Ledger, Sink: a.sink(o),
 		NewSupplier: a.NewSupplier, NewDecoder: func() engine.Decoder { return a.decoder(catalog{a}) },
 		Lanes: int(lanes), LaneMemory: memory / lanes, DrainTimeout: o.DrainTimeout, Log: a.log,
 	}

@@ -12,10 +12,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/weir/weir/internal/consume"
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/record"
+	"github.com/weir/weir/internal/source"
 )
 
 const (
@@ -29,29 +29,38 @@ var passing = []error{kerr.UnknownMemberID, kerr.IllegalGeneration, kerr.Rebalan
 
 type offsets = map[string]map[int32]kgo.Offset
 
-// Group is membership of a consumer group. It fetches nothing itself, and is a consume.Group.
+// Group is membership of a consumer group. It fetches nothing itself, and is a source.Group.
 type Group struct {
 	name    string
+	crew    *Crew // nil unless it is a job's
+	options []kgo.Opt
 	client  *kgo.Client
-	changes chan consume.Change
+	changes chan source.Change
 	closed  chan struct{}
 }
 
 // Join starts to join a group, for the topics of src.
 func Join(options []kgo.Opt, name string, src job.Source) (*Group, error) {
-	g := &Group{name: name, changes: make(chan consume.Change), closed: make(chan struct{})}
+	// These are what Java's and librdkafka's members offer by default.
+	return join(append(options, kgo.Balancers(kgo.RangeBalancer(), kgo.RoundRobinBalancer())), name, src, nil)
+}
+
+func join(options []kgo.Opt, name string, src job.Source, crew *Crew) (*Group, error) {
+	g := &Group{name: name, crew: crew, options: options, changes: make(chan source.Change), closed: make(chan struct{})}
 	topics := []kgo.Opt{kgo.ConsumeTopics(src.Topics...)}
 	if src.Pattern != nil {
 		topics = []kgo.Opt{kgo.ConsumeTopics(src.Pattern.String()), kgo.ConsumeRegex()}
 	}
+	if src.Exclude != nil {
+		topics = append(topics, kgo.ConsumeExcludeTopics(src.Exclude.String()))
+	}
 	var err error
 	g.client, err = kgo.NewClient(slices.Concat(options, topics, []kgo.Opt{
 		kgo.ConsumerGroup(name), kgo.DisableAutoCommit(), kgo.WithHooks(g),
-		kgo.Balancers(kgo.RangeBalancer(), kgo.RoundRobinBalancer()), // which Java's and librdkafka's members offer by default
 		kgo.HeartbeatInterval(heartbeatEvery), kgo.MetadataMinAge(heartbeatEvery), kgo.MetadataMaxAge(metadataEvery),
-		kgo.OnPartitionsAssigned(g.relay(consume.Gained)),
-		kgo.OnPartitionsRevoked(g.relay(consume.Revoked)),
-		kgo.OnPartitionsLost(g.relay(consume.Lost)),
+		kgo.OnPartitionsAssigned(g.relay(source.Gained)),
+		kgo.OnPartitionsRevoked(g.relay(source.Revoked)),
+		kgo.OnPartitionsLost(g.relay(source.Forfeited)),
 		kgo.AdjustFetchOffsetsFn(func(context.Context, offsets) (offsets, error) { return offsets{}, nil }),
 	})...)
 	if err != nil {
@@ -60,9 +69,9 @@ func Join(options []kgo.Opt, name string, src job.Source) (*Group, error) {
 	return g, nil
 }
 
-func (g *Group) relay(kind consume.ChangeKind) func(context.Context, *kgo.Client, map[string][]int32) {
+func (g *Group) relay(kind source.ChangeKind) func(context.Context, *kgo.Client, map[string][]int32) {
 	return func(_ context.Context, _ *kgo.Client, topics map[string][]int32) {
-		change := consume.Change{Kind: kind}
+		change := source.Change{Kind: kind}
 		for topic, numbers := range topics {
 			for _, number := range numbers {
 				change.Partitions = append(change.Partitions, record.Partition{Topic: topic, Number: number})
@@ -74,13 +83,16 @@ func (g *Group) relay(kind consume.ChangeKind) func(context.Context, *kgo.Client
 
 // OnGroupManageError implements kgo.HookGroupManageError.
 func (g *Group) OnGroupManageError(err error) {
-	if !slices.ContainsFunc(passing, func(answer error) bool { return errors.Is(err, answer) }) {
+	if g.crew != nil && errors.Is(err, kerr.InconsistentGroupProtocol) {
+		// Whoever was in the way may have left since, and the next try then succeeds.
+		err = cmp.Or(g.crew.Check(context.Background(), g.options, g.name), err)
+	} else if !slices.ContainsFunc(passing, func(answer error) bool { return errors.Is(err, answer) }) {
 		err = final("join group "+g.name, err)
 	}
-	g.tell(consume.Change{Kind: consume.Trouble, Err: err})
+	g.tell(source.Change{Kind: source.Trouble, Err: err})
 }
 
-func (g *Group) tell(change consume.Change) {
+func (g *Group) tell(change source.Change) {
 	done := make(chan struct{})
 	change.Done = func() { close(done) }
 	select {
@@ -90,10 +102,10 @@ func (g *Group) tell(change consume.Change) {
 	}
 }
 
-// Changes implements consume.Group.
-func (g *Group) Changes() <-chan consume.Change { return g.changes }
+// Changes implements source.Group.
+func (g *Group) Changes() <-chan source.Change { return g.changes }
 
-// Committed implements consume.Group.
+// Committed implements source.Group.
 func (g *Group) Committed(ctx context.Context) (map[record.Partition]int64, error) {
 	fetched, err := kadm.NewClient(g.client).FetchOffsets(ctx, g.name)
 	committed := map[record.Partition]int64{}
@@ -105,7 +117,7 @@ func (g *Group) Committed(ctx context.Context) (map[record.Partition]int64, erro
 	return committed, final("read the offsets of group "+g.name, cmp.Or(err, fetched.Error()))
 }
 
-// Commit implements consume.Group.
+// Commit implements source.Group.
 func (g *Group) Commit(ctx context.Context, next map[record.Partition]int64) (err error) {
 	byTopic := map[string]map[int32]kgo.EpochOffset{}
 	for p, offset := range next {

@@ -39,8 +39,8 @@ type Range struct {
 type Config struct {
 	Range
 	Supplier source.Supplier
-	Logs     plan.Logs // what the supplier held at the start
-	Group    Group     // nil to read every partition
+	Logs     plan.Logs    // what the supplier held at the start
+	Group    source.Group // nil to read every partition
 	Output   Output
 	Log      *slog.Logger
 }

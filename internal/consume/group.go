@@ -8,42 +8,13 @@ import (
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/retry"
+	"github.com/weir/weir/internal/source"
 )
 
 const (
 	commitEvery   = time.Second
 	commitTimeout = 10 * time.Second
 )
-
-// Group is membership of a consumer group, which shares out partitions and keeps offsets.
-type Group interface {
-	// Changes delivers what the group decides. It waits for each change's Done.
-	Changes() <-chan Change
-
-	// Committed returns the group's offsets. It leaves out partitions that have none.
-	Committed(ctx context.Context) (map[record.Partition]int64, error)
-
-	Commit(ctx context.Context, next map[record.Partition]int64) error
-}
-
-// ChangeKind says what a group has decided.
-type ChangeKind int
-
-// The kinds of change.
-const (
-	Gained  ChangeKind = iota // the partitions, which may be none, are this member's
-	Revoked                   // they are about to be another's, so now is the time to commit
-	Lost                      // they may be another's already
-	Trouble                   // Err keeps the member out of the group: for good, if it is a halt
-)
-
-// Change is one decision of a group.
-type Change struct {
-	Kind       ChangeKind
-	Partitions []record.Partition
-	Err        error
-	Done       func()
-}
 
 func (c *consumer) serveGroup(ctx context.Context) error {
 	select {
@@ -58,9 +29,9 @@ func (c *consumer) serveGroup(ctx context.Context) error {
 	return nil
 }
 
-func (c *consumer) apply(ctx context.Context, change Change) error {
+func (c *consumer) apply(ctx context.Context, change source.Change) error {
 	switch change.Kind {
-	case Gained:
+	case source.Gained:
 		return retry.Forever(ctx, c.Log, "group", func() error {
 			committed, err := c.Group.Committed(ctx)
 			if err == nil {
@@ -69,12 +40,12 @@ func (c *consumer) apply(ctx context.Context, change Change) error {
 			}
 			return err
 		})
-	case Revoked:
+	case source.Revoked:
 		c.tryCommit(ctx)
 		c.release(change.Partitions)
-	case Lost:
+	case source.Forfeited:
 		c.release(change.Partitions)
-	case Trouble:
+	case source.Trouble:
 		if halt.Is(change.Err) {
 			return change.Err
 		}

@@ -34,9 +34,9 @@ func (l *lane) add(reading, working context.Context, run *source.Run) error {
 			return l.changeSchema(working, p)
 		} else if halt.Is(err) {
 			l.tracks.seek(p)
-			return err
+			return topicHalt{p.Topic, err}
 		} else if err != nil {
-			l.await(reading, p, "waiting for the ledger or sink", err)
+			l.await(reading, p, err)
 			return nil
 		}
 		if err := l.builder.Append(p, &outcomes); err != nil {
@@ -59,7 +59,10 @@ func (l *lane) add(reading, working context.Context, run *source.Run) error {
 		if halt.Is(cause) {
 			return l.confirm(working, p, span.Next, cause)
 		} else if cause != nil {
-			l.await(reading, p, "waiting to decode", cause)
+			if reading.Err() == nil {
+				l.Log.Warn("waiting to decode", "partition", p, "error", cause)
+			}
+			l.tracks.rest(p.Topic, time.Now()) // its schemas may be out of reach while the other topics' are not
 			return nil
 		}
 	}
@@ -95,10 +98,10 @@ func (l *lane) noteRejects(p record.Partition, rejects []record.Reject) {
 	}
 }
 
-// await pauses after an outage of something that records are read with, and then has them fetched again.
-func (l *lane) await(ctx context.Context, p record.Partition, message string, cause error) {
+// await pauses after an outage of something that records are screened with, and then has them fetched again.
+func (l *lane) await(ctx context.Context, p record.Partition, cause error) {
 	if ctx.Err() == nil {
-		l.Log.Warn(message, "partition", p, "error", cause)
+		l.Log.Warn("waiting for the ledger or sink", "partition", p, "error", cause)
 	}
 	_ = l.setbacks.Wait(ctx) // if the run is stopping, the lane sees that next
 	l.tracks.seek(p)
@@ -145,9 +148,9 @@ func (l *lane) judge(c *ledger.Commit) error {
 	}
 	for topic, n := range counts {
 		if f := l.Job.Topic(topic).Format; tooManyRejects(f, n) {
-			return halt.Errorf(halt.Failed, "a batch rejects %d of %d records of %s, which reaches max_rejects (%.4g%%), so it was not committed; its first reject is %s",
+			return topicHalt{topic, halt.Errorf(halt.Failed, "a batch rejects %d of %d records of %s, which reaches max_rejects (%.4g%%), so it was not committed; its first reject is %s",
 				n.Rejected, n.Read(), topic, 100*f.MaxRejects, l.firstReject).
-				Try("see how records are read with weir sample JOB, then fix the job file or raise max_rejects")
+				Try("see how records are read with weir sample JOB, then fix the job file or raise max_rejects")}
 		}
 	}
 	return nil

@@ -48,11 +48,13 @@ type Decoder interface {
 // Config is what an Engine is made of.
 type Config struct {
 	Job         *job.Job
-	From, To    *job.Position // nil to carry on from the cursors, and to run until stopped
+	From, To    *job.Position                    // nil to carry on from the cursors, and to run until stopped
+	Spans       map[record.Partition]record.Span // a split's, in place of From; To says only whether they end
 	Ledger      ledger.Ledger
 	Sink        sink.Sink
 	NewSupplier func(source.Limits) (source.Supplier, error)
 	NewDecoder  func() Decoder
+	Join        func(ledgerID string) (Group, error) // nil unless the run shares the partitions with a group
 
 	Lanes        int           // at most
 	LaneMemory   int64         // for each lane
@@ -66,11 +68,14 @@ type Engine struct {
 	progress progress
 	pace     *source.Pace
 	recipe   string
+	share    *share
 
 	// Only the goroutine that surveys the source touches these.
 	ranges    map[record.Partition]plan.Range
 	lanes     []*lane
 	stillness plan.Stillness
+	unlisted  map[string]error // the topics that the last listing lacked
+	ledgerID  string
 
 	watermarks atomic.Pointer[plan.Watermarks] // as of the last survey
 
@@ -85,7 +90,14 @@ type Engine struct {
 
 // New returns an engine that is ready to Run.
 func New(config Config) *Engine {
-	return &Engine{Config: config, recipe: config.Job.Recipe(), pace: source.NewPace(config.Job.Source.MaxRate), ranges: map[record.Partition]plan.Range{}}
+	e := &Engine{Config: config, share: newShare(), recipe: config.Job.Recipe(), pace: source.NewPace(config.Job.Source.MaxRate), ranges: map[record.Partition]plan.Range{}}
+	if config.Join != nil || config.Spans != nil {
+		e.share.owned = map[record.Partition]bool{}
+		for p := range config.Spans {
+			e.share.owned[p] = true
+		}
+	}
+	return e
 }
 
 // Run lands records until the range is done, something halts, or ctx ends.
@@ -104,13 +116,22 @@ func (e *Engine) Run(ctx context.Context) error {
 		return err
 	}
 	defer supplier.Close()
-	if err := e.begin(reading, working, supplier); err != nil {
+	var group Group
+	if err = e.begin(reading, working, supplier); err == nil && e.Join != nil {
+		if group, err = e.Join(e.ledgerID); err == nil {
+			defer group.Close() // last, so that the others take over from what this worker has committed
+			e.tasks.Go(func() { e.serveGroup(reading, group) })
+		}
+	}
+	if err != nil {
 		e.failUnlessStopped(reading, err)
 	} else {
 		e.supervise(reading, working, supplier)
 	}
 	stop()
-	e.tasks.Wait()
+	if e.tasks.Wait(); group != nil {
+		e.mirror(working, group, e.share.owns)
+	}
 	return e.finish(working, supplier)
 }
 
@@ -126,7 +147,7 @@ func (e *Engine) begin(reading, working context.Context, supplier source.Supplie
 // supervise keeps the lanes informed and the sink tidy, until reading ends or a bounded run is done.
 func (e *Engine) supervise(reading, working context.Context, supplier source.Supplier) {
 	e.tasks.Go(func() {
-		e.every(reading, sweepGap, "sink", func() error { return e.sweep(reading) })
+		e.every(reading, sweepGap, nil, "sink", func() error { return e.sweep(reading) })
 	})
 	if e.To != nil {
 		lanes := e.lanes
@@ -137,22 +158,31 @@ func (e *Engine) supervise(reading, working context.Context, supplier source.Sup
 			e.stop()
 		})
 	}
-	gap := min(max(e.Job.Commit.Every, time.Second), longestSurveyGap)
-	e.tasks.Go(func() {
-		e.every(reading, gap, "sink", func() error { return e.advance(reading) })
-	})
-	e.every(reading, gap, "source or ledger", func() error { return e.survey(reading, working, supplier) })
+	if e.seals() {
+		e.tasks.Go(func() {
+			e.every(reading, e.surveyGap(), nil, "sink", func() error { return e.advance(reading) })
+		})
+	}
+	e.every(reading, e.surveyGap(), e.share.changed, "source or ledger", func() error { return e.survey(reading, working, supplier) })
 }
 
-// every does a chore at each gap, until ctx ends.
-func (e *Engine) every(ctx context.Context, gap time.Duration, service string, chore func() error) {
+func (e *Engine) surveyGap() time.Duration {
+	return min(max(e.Job.Commit.Every, time.Second), longestSurveyGap)
+}
+
+// seals reports whether the run looks after what depends on watermarks. A bounded split leaves that to a closing run.
+func (e *Engine) seals() bool { return e.Spans == nil || e.To == nil }
+
+// every does a chore at each gap, and when it is woken, until ctx ends.
+func (e *Engine) every(ctx context.Context, gap time.Duration, wake <-chan struct{}, service string, chore func() error) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(gap):
-			e.failUnlessStopped(ctx, retry.Forever(ctx, e.Log, service, chore))
+		case <-wake:
 		}
+		e.failUnlessStopped(ctx, retry.Forever(ctx, e.Log, service, chore))
 	}
 }
 
@@ -174,17 +204,28 @@ func (e *Engine) finish(working context.Context, supplier source.Supplier) error
 	if len(e.lanes) == 0 {
 		return nil
 	}
-	if e.To != nil {
+	if e.To != nil && e.seals() {
 		if err := retry.Forever(working, e.Log, "source, ledger or sink", func() error { return e.conclude(working, supplier) }); err != nil {
 			return err
 		}
 	}
 	// Another worker may have committed part of the range, and died before it published.
-	return retry.Forever(working, e.Log, "sink", func() error { return e.sweep(working) })
+	if err := retry.Forever(working, e.Log, "sink", func() error { return e.sweep(working) }); err != nil || e.To == nil {
+		return err
+	}
+	return e.share.halts()
 }
 
-// fail stops the run. The first failure is the one that it reports.
+// fail stops the run, or only a topic if the fault is that one's and others are left. The first failure is the one that it reports.
 func (e *Engine) fail(err error) {
+	if h, ok := errors.AsType[topicHalt](err); ok {
+		if e.share.stop(h.topic, h.error, time.Now()) {
+			stop, _ := errors.AsType[*halt.Error](err)
+			e.Log.Error("a topic has stopped, and the others go on", "topic", h.topic, "error", err, "try", stop.Next)
+			return
+		}
+		err = e.share.halts()
+	}
 	e.failure.Do(func() {
 		if !halt.Is(err) {
 			err = fmt.Errorf("could not commit what was read within %s, so the next run reads it again: %w", e.DrainTimeout, err)

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/weir/weir/internal/halt"
@@ -27,8 +30,8 @@ type briefing struct {
 // lane is a goroutine that reads some partitions, and builds one batch while the last one commits.
 type lane struct {
 	*Engine
-	share     map[record.Partition]bool // the surveyor's own record of what it has dealt
-	weight    int64
+	hand      map[record.Partition]int64 // the surveyor's own record of what it has dealt, with the weights
+	obeyed    *atomic.Int64              // the last version of the run's share
 	briefings chan briefing
 	done      chan struct{}
 
@@ -55,7 +58,7 @@ func (e *Engine) addLane(reading, working context.Context) error {
 		return err
 	}
 	l := &lane{
-		Engine: e, share: map[record.Partition]bool{}, briefings: make(chan briefing, 1), done: make(chan struct{}),
+		Engine: e, hand: map[record.Partition]int64{}, obeyed: e.share.enrol(), briefings: make(chan briefing, 1), done: make(chan struct{}),
 		supplier: supplier, decoder: e.NewDecoder(), builder: e.Sink.NewBuilder(e.LaneMemory / buildShare),
 		tracks: newTracks(supplier, &e.progress.done, 2*e.Job.Commit.Every+longestSurveyGap),
 	}
@@ -63,6 +66,7 @@ func (e *Engine) addLane(reading, working context.Context) error {
 	e.progress.busyLanes.Add(1)
 	e.tasks.Go(func() {
 		defer close(l.done)
+		defer l.obeyed.Store(math.MaxInt64)
 		defer supplier.Close()
 		defer l.builder.Drop()
 		l.run(reading, working)
@@ -114,6 +118,11 @@ func (l *lane) finished() bool { return l.To != nil && l.tracks.committed() }
 
 // step does the lane's next piece of work. Any error ends the run.
 func (l *lane) step(reading, working context.Context) error {
+	if l.obeyed.Load() != l.share.version.Load() { // reading on could meet a stopped topic's fault again
+		if err := l.settle(working); err != nil {
+			return err
+		}
+	}
 	if err := l.keepUp(working); err != nil {
 		return err
 	}
@@ -144,16 +153,32 @@ func (l *lane) keepUp(ctx context.Context) error {
 	if err := l.settle(ctx); err != nil {
 		return err
 	}
+	l.tracks.wake(time.Now())
+	version := l.share.version.Load()
 	select {
 	case b := <-l.briefings:
 		l.take(b)
 	default:
+		if version != l.obeyed.Load() {
+			l.take(briefing{ranges: l.tracks.ranges})
+		}
 	}
+	if l.tracks.stranded() { // hand over: the next reader starts from what is committed
+		if l.share.isBorrowed() { // they were never this worker's, and a commit would spoil their owner's batch
+			l.drop()
+		} else if err := l.drain(ctx); err != nil {
+			return err
+		}
+	}
+	l.obeyed.Store(version)
 	return nil
 }
 
+// take leaves out what the run's share has lost since the briefing.
 func (l *lane) take(b briefing) {
-	if l.tracks.update(b.ranges, b.cursors, time.Now()) {
+	ranges := maps.Clone(b.ranges)
+	maps.DeleteFunc(ranges, func(p record.Partition, _ plan.Range) bool { return !l.share.reads(p) })
+	if l.tracks.update(ranges, b.cursors, time.Now()) {
 		l.drop()
 	}
 }
@@ -200,7 +225,7 @@ func (l *lane) confirm(ctx context.Context, p record.Partition, offset int64, ca
 		return err
 	}
 	if t := l.tracks.reading(p); t == before && t != nil && t.next == offset {
-		return cause
+		return topicHalt{p.Topic, cause}
 	}
 	l.tracks.seek(p)
 	return nil

@@ -66,3 +66,10 @@ func (e *Engine) Progress() Progress {
 		Finished: e.To != nil && p.planned.Load() && p.busyLanes.Load() == 0,
 	}
 }
+
+// Include adds another run's totals.
+func (t *Totals) Include(other Totals) {
+	t.Add(other.Counts)
+	t.Lost, t.Files, t.Bytes, t.Commits = t.Lost+other.Lost, t.Files+other.Files, t.Bytes+other.Bytes, t.Commits+other.Commits
+	t.Seals, t.Late = t.Seals+other.Seals, t.Late+other.Late
+}

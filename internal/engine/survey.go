@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"slices"
+	"time"
 
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/ledger"
@@ -24,11 +24,15 @@ func (e *Engine) survey(reading, working context.Context, supplier source.Suppli
 		e.brief(state) // the partitions that can still be read need news of their cursors
 		return err
 	}
-	if first := !e.progress.planned.Load(); first || e.To == nil { // a bounded run keeps the partitions that it began with
+	if e.To == nil {
+		e.share.retry(time.Now())
+	}
+	if first := !e.progress.planned.Load(); first || e.To == nil && e.Spans == nil { // ranges and splits keep the partitions that they began with
 		if state, err = e.follow(reading, supplier, state, logs, first); err != nil {
 			return err
 		}
 	}
+	e.ledgerID = state.ID
 	if err := e.deal(reading, working, state); err != nil {
 		return err
 	}
@@ -40,11 +44,20 @@ func (e *Engine) survey(reading, working context.Context, supplier source.Suppli
 func (e *Engine) follow(ctx context.Context, supplier source.Supplier, state *ledger.State, logs plan.Logs, first bool) (*ledger.State, error) {
 	found := maps.Clone(logs)
 	for p := range e.ranges {
-		if _, listed := logs[p]; !listed {
+		if _, listed := logs[p]; !listed && e.unlisted[p.Topic] == nil {
 			e.Log.Warn("a partition is no longer in the source", "partition", p)
 			delete(e.ranges, p)
 		}
 		delete(found, p)
+	}
+	if e.Spans != nil {
+		var err error
+		if found, err = plan.LogsOf(e.Spans, logs); err != nil {
+			return nil, err
+		}
+	}
+	if err := e.setAside(state, logs, found); err != nil {
+		return nil, err
 	}
 	if !first && len(found) == 0 {
 		return state, nil
@@ -56,7 +69,10 @@ func (e *Engine) follow(ctx context.Context, supplier source.Supplier, state *le
 	if err != nil {
 		return nil, err
 	}
-	if err := e.cover(ctx, ranges, found); err != nil {
+	if e.isolates(state) {
+		e.setAsideLosses(state, ranges, found)
+	}
+	if err := e.cover(ctx, ranges, found, nil); err != nil {
 		return nil, err
 	}
 	if state, err = e.Ledger.State(ctx); err != nil {
@@ -80,6 +96,9 @@ func (e *Engine) admit(ctx context.Context, state *ledger.State, logs plan.Logs,
 
 // resolve works out what to land of each log. Logs that appear after the job's first run are read from their start.
 func (e *Engine) resolve(ctx context.Context, supplier source.Supplier, logs plan.Logs, first, started bool) (map[record.Partition]plan.Range, error) {
+	if e.Spans != nil {
+		return plan.RangesOf(e.Spans), nil
+	}
 	start, explicit := job.Position{Kind: job.Earliest}, first && e.From != nil
 	if first && !started {
 		start = *cmp.Or(e.From, &e.Job.Source.Start)
@@ -120,8 +139,8 @@ func (e *Engine) marks(ctx context.Context, supplier source.Supplier, logs plan.
 	return marks, err
 }
 
-// cover creates and splits cursors for the ranges, in one commit. If it finds data loss it changes nothing.
-func (e *Engine) cover(ctx context.Context, ranges map[record.Partition]plan.Range, logs plan.Logs) error {
+// cover creates and splits cursors for the ranges, and at any cuts, in one commit. If it finds data loss it changes nothing.
+func (e *Engine) cover(ctx context.Context, ranges map[record.Partition]plan.Range, logs plan.Logs, cuts map[record.Partition][]int64) error {
 	commit := &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Plan}
 	return e.Ledger.Amend(ctx, commit, func(state *ledger.State) (bool, error) {
 		commit.Cursors = nil
@@ -132,56 +151,11 @@ func (e *Engine) cover(ctx context.Context, ranges map[record.Partition]plan.Ran
 			if err := ranges[p].Losses(covered, logs[p]); err != nil && !e.Job.Source.SkipDataLoss {
 				losses = append(losses, err)
 			}
+			for _, at := range cuts[p] {
+				covered = plan.Range{From: &plan.Mark{Offset: at}, To: ranges[p].To}.Cover(p, logs[p].Identity, covered)
+			}
 			commit.Cursors = append(commit.Cursors, plan.Changed(groups[p], covered)...)
 		}
 		return len(commit.Cursors) > 0 || !state.Started, plan.Join(losses)
 	})
-}
-
-// deal gives each partition that no lane has to the lane with least to do, and briefs every lane.
-// Partitions do not move between lanes, so that no lane has to give up a batch.
-func (e *Engine) deal(reading, working context.Context, state *ledger.State) error {
-	groups := state.ByPartition()
-	weights := map[record.Partition]int64{}
-	for p, r := range e.ranges {
-		if !slices.ContainsFunc(e.lanes, func(l *lane) bool { return l.share[p] }) {
-			weights[p] = weigh(r, groups[p])
-		}
-	}
-	heaviestFirst := plan.Sorted(weights)
-	slices.SortStableFunc(heaviestFirst, func(p, q record.Partition) int { return cmp.Compare(weights[q], weights[p]) })
-	for _, p := range heaviestFirst {
-		if len(e.lanes) < e.Lanes {
-			if err := e.addLane(reading, working); err != nil {
-				return err
-			}
-		}
-		lightest := slices.MinFunc(e.lanes, func(l, m *lane) int { return cmp.Compare(l.weight, m.weight) })
-		lightest.share[p] = true
-		lightest.weight += weights[p]
-		if e.To != nil {
-			e.progress.total.Add(weights[p] - 1)
-		}
-	}
-	e.brief(state)
-	return nil
-}
-
-func (e *Engine) brief(state *ledger.State) {
-	for _, l := range e.lanes {
-		ranges := maps.Clone(e.ranges)
-		maps.DeleteFunc(ranges, func(p record.Partition, _ plan.Range) bool { return !l.share[p] })
-		l.brief(briefing{ranges, state.Cursors})
-	}
-}
-
-// weigh is one more than the offsets that a bounded run has to read. All followed partitions weigh the same.
-func weigh(r plan.Range, cursors []ledger.Cursor) int64 {
-	weight := int64(1)
-	for _, c := range cursors {
-		if r.To != source.Endless && r.Takes(c) {
-			weight += c.Unread(r.To).Len()
-		}
-	}
-	return weight
 }

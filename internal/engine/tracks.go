@@ -41,7 +41,10 @@ type tracks struct {
 	ranges  map[record.Partition]plan.Range
 	all     map[record.Partition][]*track // in order
 	current map[record.Partition]*track   // the one being read, where there is one
+	left    []record.Partition            // those that it has lost, and may still have in the batch
 	limits  map[int64]int64               // while a batch is read again: where it ends, by cursor
+
+	rests map[string]rest // the topics that wait for something to decode them with
 
 	done   *atomic.Int64 // the run's count of offsets read
 	unread int64         // the offsets that a bounded lane has to go, or -1 before it has counted them
@@ -50,7 +53,7 @@ type tracks struct {
 func newTracks(supplier source.Supplier, done *atomic.Int64, patience time.Duration) *tracks {
 	return &tracks{
 		supplier: supplier, patience: patience, done: done, unread: -1,
-		all: map[record.Partition][]*track{}, current: map[record.Partition]*track{},
+		rests: map[string]rest{}, all: map[record.Partition][]*track{}, current: map[record.Partition]*track{},
 	}
 }
 
@@ -58,7 +61,13 @@ func newTracks(supplier source.Supplier, done *atomic.Int64, patience time.Durat
 // It reports whether the batch holds records of a cursor that another has moved.
 func (ts *tracks) update(ranges map[record.Partition]plan.Range, cursors []ledger.Cursor, now time.Time) (spoiled bool) {
 	moved := map[record.Partition]bool{}
+	before := ts.ranges
 	ts.ranges = ranges
+	for p := range before {
+		if _, ours := ranges[p]; !ours {
+			ts.left = append(ts.left, p)
+		}
+	}
 	for _, c := range cursors {
 		if _, ours := ranges[c.Partition]; !ours {
 			continue
@@ -69,6 +78,9 @@ func (ts *tracks) update(ranges map[record.Partition]plan.Range, cursors []ledge
 		case c.Version > t.Version:
 			moved[c.Partition], spoiled = true, spoiled || len(t.spans) > 0
 			t.Cursor, t.losses, t.movedAt = c, t.losses+1, now
+			if _, held := before[c.Partition]; !held { // it was another's to move
+				t.losses = 0
+			}
 			t.rewind()
 		case t.benched() && now.Sub(t.movedAt) > ts.patience:
 			t.losses = 0
@@ -104,7 +116,7 @@ func (ts *tracks) insert(c ledger.Cursor) {
 func (ts *tracks) pick(p record.Partition) *track {
 	r, ours := ts.ranges[p]
 	for _, t := range ts.all[p] {
-		if ours && r.Takes(t.Cursor) && t.next < ts.limit(t) && !t.benched() {
+		if ours && !ts.rests[p.Topic].resting && r.Takes(t.Cursor) && t.next < ts.limit(t) && !t.benched() {
 			return t
 		}
 	}
@@ -178,6 +190,9 @@ func (ts *tracks) advance(p record.Partition, span ledger.Span, token string) {
 		ts.done.Add(span.Next - t.next)
 		ts.unread -= span.Next - t.next
 	}
+	if len(ts.rests) > 0 && !ts.rests[p.Topic].resting && span.Read() > 0 {
+		delete(ts.rests, p.Topic)
+	}
 	if t.next, t.token = span.Next, token; t.next == ts.limit(t) {
 		ts.seek(p)
 	}
@@ -229,7 +244,18 @@ func (ts *tracks) reset(change func(*track)) {
 }
 
 // idle reports whether there is nothing to read.
-func (ts *tracks) idle() bool { return len(ts.current) == 0 }
+func (ts *tracks) idle() bool { return len(ts.current) == 0 && !ts.resting() }
+
+// stranded reports whether the batch holds records of a partition that is no longer the lane's.
+func (ts *tracks) stranded() bool {
+	for _, p := range ts.left {
+		if _, ours := ts.ranges[p]; !ours && slices.ContainsFunc(ts.all[p], func(t *track) bool { return len(t.spans) > 0 }) {
+			return true
+		}
+	}
+	ts.left = nil
+	return false
+}
 
 // committed reports whether the ledger has all of the lane's ranges.
 func (ts *tracks) committed() bool {

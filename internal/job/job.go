@@ -37,6 +37,7 @@ type Source struct {
 	Pattern      *regexp.Regexp // matches whole names
 	Exclude      *regexp.Regexp // nil, or matches whole names
 	Start        Position
+	Group        string  // empty unless workers share the partitions through one
 	MaxRate      float64 // records a second for each partition; 0 for no limit
 	SkipDataLoss bool    // on_data_loss: skip
 }

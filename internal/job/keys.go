@@ -18,6 +18,7 @@ func jobKeys(j *Job, dir string) table {
 		"source.pattern":      into(&j.Source.Pattern, parsePatterns),
 		"source.exclude":      into(&j.Source.Exclude, parsePatterns),
 		"source.start":        later,
+		"source.group":        into(&j.Source.Group, text(parseName, "give the group a short name on one line")),
 		"source.max_rate":     into(&j.Source.MaxRate, text(parseRate, "write a number such as 100, or remove the key")),
 		"source.on_data_loss": into(&j.Source.SkipDataLoss, either("fail", "skip")),
 		"per_topic":           later,

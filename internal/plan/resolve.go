@@ -95,7 +95,7 @@ func requireSame(logs Logs, offsets map[record.Partition]int64) error {
 }
 
 // absent lists the partitions of a that are not in b.
-func absent[A, B source.Bounds | int64](a map[record.Partition]A, b map[record.Partition]B) string {
+func absent[A, B source.Bounds | record.Span | int64](a map[record.Partition]A, b map[record.Partition]B) string {
 	return list(slices.DeleteFunc(Sorted(a), func(p record.Partition) bool {
 		_, found := b[p]
 		return found
@@ -125,4 +125,16 @@ func list(partitions []record.Partition) string {
 		names = append(names, fmt.Sprintf("and %d more", more))
 	}
 	return strings.Join(names, ", ")
+}
+
+// ByTopic sorts logs by their topics.
+func ByTopic(logs Logs) map[string]Logs {
+	topics := map[string]Logs{}
+	for p, log := range logs {
+		if topics[p.Topic] == nil {
+			topics[p.Topic] = Logs{}
+		}
+		topics[p.Topic][p] = log
+	}
+	return topics
 }

@@ -4,7 +4,9 @@ package source
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/weir/weir/internal/record"
@@ -16,7 +18,8 @@ const Endless = math.MaxInt64
 // Supplier reads partitions from offsets that its caller chooses. It never
 // moves past a committed record by itself. One goroutine uses it at a time.
 type Supplier interface {
-	// Bounds lists the job's partitions afresh. It returns all of them or an error.
+	// Bounds lists the job's partitions afresh. It returns all of them or an error. With
+	// a *Partial it also returns all of the partitions of the other topics.
 	Bounds(ctx context.Context) (map[record.Partition]Bounds, error)
 
 	// OffsetsAt returns, for each of the partitions, the first offset whose
@@ -85,6 +88,14 @@ type Run struct {
 	Records   []record.Record
 	Token     string // lets a later Seek to Span.Next check that the log is unchanged
 }
+
+// Partial holds the reasons why some topics could not be listed, although others could.
+type Partial struct{ Topics map[string]error }
+
+func (e *Partial) Error() string { return e.Unwrap().Error() }
+
+// Unwrap returns the first topic's reason.
+func (e *Partial) Unwrap() error { return e.Topics[slices.Min(slices.Collect(maps.Keys(e.Topics)))] }
 
 // Lost reports offsets that the log deleted before they were read.
 type Lost struct {

@@ -28,6 +28,8 @@ func TestRealScenariosOnDiskWithPostgres(t *testing.T) {
 	runScenarios(t, onDiskWithPostgres, scenarios...)
 }
 
+func TestRealCrewOnHDFSWithMySQL(t *testing.T) { runScenarios(t, onHDFSWithMySQL, crewScenarios...) }
+
 func TestRealLakeOnHDFSWithMySQL(t *testing.T) {
 	runScenarios(t, onHDFSWithMySQL, append(lakeScenarios, oneLogAnHourThroughKills, longHistoryIsRebuilt)...)
 }

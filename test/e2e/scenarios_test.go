@@ -41,6 +41,11 @@ var lakeScenarios = []func(*rig){
 	redoReplacesOnlyItsBuckets, redoBesideARunAndAnotherRedo, forgottenFilesMayGo,
 }
 
+// crewScenarios depend on the broker too.
+var crewScenarios = []func(*rig){workersShareAGroup, groupRefusesStrangers, splitsLandOnceBesideALiveRun}
+
+func TestCrewScenarios(t *testing.T) { runScenarios(t, embedded, crewScenarios...) }
+
 func TestLakeScenarios(t *testing.T) {
 	runScenarios(t, embedded, append(lakeScenarios, oneLogAnHourThroughKills, longHistoryIsRebuilt)...)
 }

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"time"
 
 	"github.com/agnivade/levenshtein"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/record"
@@ -28,11 +28,30 @@ const (
 
 // Bounds implements source.Supplier. A missing topic is an outage, as it may yet be created.
 func (s *Supplier) Bounds(ctx context.Context) (map[record.Partition]source.Bounds, error) {
-	bounds, err := persist(ctx, s.bounds)
-	if missing, ok := errors.AsType[missingTopic](err); ok {
-		err = s.suggest(ctx, missing)
+	var some map[record.Partition]source.Bounds
+	var partial *source.Partial
+	all, err := persist(ctx, func(ctx context.Context) (map[record.Partition]source.Bounds, error) {
+		bounds, failed, err := s.bounds(ctx)
+		if err != nil || len(failed) == 0 {
+			return bounds, err
+		}
+		if ctx.Err() == nil || partial == nil { // the time that one dead broker takes must not fail the topics of the others
+			some, partial = bounds, &source.Partial{Topics: failed}
+		}
+		return nil, partial
+	})
+	if err == nil || partial == nil {
+		return all, err
 	}
-	return bounds, err
+	for topic, cause := range partial.Topics {
+		if missing, ok := errors.AsType[missingTopic](cause); ok {
+			partial.Topics[topic] = s.suggest(ctx, missing)
+		}
+	}
+	if len(some) == 0 {
+		return nil, partial.Unwrap()
+	}
+	return some, partial
 }
 
 // OffsetsAt implements source.Supplier. It looks no further than the last stable offset.
@@ -47,9 +66,13 @@ func (s *Supplier) OffsetsAt(ctx context.Context, partitions []record.Partition,
 		if err != nil {
 			return nil, err
 		}
-		offsets, err := s.cluster.lookUp(ctx, l, partitions, question)
+		failed := failures{}
+		offsets := s.cluster.lookUp(ctx, l, partitions, question, failed)
+		if len(failed) > 0 {
+			return nil, (&source.Partial{Topics: failed}).Unwrap()
+		}
 		maps.DeleteFunc(offsets, func(_ record.Partition, offset int64) bool { return offset < 0 })
-		return offsets, err
+		return offsets, nil
 	})
 }
 
@@ -70,21 +93,24 @@ func persist[T any](ctx context.Context, attempt func(context.Context) (T, error
 	}
 }
 
-func (s *Supplier) bounds(ctx context.Context) (map[record.Partition]source.Bounds, error) {
+// failures holds the first reason for each topic that has one.
+type failures map[string]error
+
+func (f failures) note(topic string, err error) { f[topic] = cmp.Or(f[topic], err) }
+
+// bounds leaves out the whole of a topic if it cannot list any part of it.
+func (s *Supplier) bounds(ctx context.Context) (map[record.Partition]source.Bounds, failures, error) {
 	l, err := s.cluster.layout(ctx, s.src.Topics)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	partitions, err := s.partitionsIn(l)
-	if err != nil {
-		return nil, err
-	}
+	failed := failures{}
+	partitions := s.partitionsIn(l, failed)
 	// Each only grows, so asking in this order keeps them in order.
 	var offsets [3]map[record.Partition]int64
 	for i, question := range []lookup{earliest, lastStable, highWatermark} {
-		if offsets[i], err = s.cluster.lookUp(ctx, l, partitions, question); err != nil {
-			return nil, err
-		}
+		offsets[i] = s.cluster.lookUp(ctx, l, partitions, question, failed)
+		partitions = slices.DeleteFunc(partitions, func(p record.Partition) bool { return failed[p.Topic] != nil })
 	}
 	bounds := map[record.Partition]source.Bounds{}
 	for _, p := range partitions {
@@ -92,25 +118,24 @@ func (s *Supplier) bounds(ctx context.Context) (map[record.Partition]source.Boun
 		latest := max(first, offsets[1][p]) // retention can overtake an open transaction
 		bounds[p] = source.Bounds{Identity: l[p.Topic].identity, Earliest: first, Latest: latest, Written: max(latest, offsets[2][p])}
 	}
-	return bounds, nil
+	return bounds, failed, nil
 }
 
 // partitionsIn lists the partitions of the job's topics.
-func (s *Supplier) partitionsIn(l layout) ([]record.Partition, error) {
-	var partitions []record.Partition
+func (s *Supplier) partitionsIn(l layout, failed failures) (partitions []record.Partition) {
 	for _, name := range s.topicsIn(l) {
 		topic, listed := l[name]
 		if !listed {
-			return nil, missingTopic(name)
-		}
-		if topic.err != nil {
-			return nil, topic.err
+			failed.note(name, missingTopic(name))
+		} else if topic.err != nil {
+			failed.note(name, topic.err)
+			continue
 		}
 		for number := range int32(len(topic.routes) + len(topic.leaderless)) {
 			partitions = append(partitions, record.Partition{Topic: name, Number: number})
 		}
 	}
-	return partitions, nil
+	return partitions
 }
 
 func (s *Supplier) topicsIn(l layout) []string {
@@ -136,48 +161,41 @@ func (s *Supplier) suggest(ctx context.Context, missing missingTopic) error {
 }
 
 // lookUp puts one question to the leaders of all the partitions at once.
-func (c cluster) lookUp(ctx context.Context, l layout, partitions []record.Partition, question lookup) (map[record.Partition]int64, error) {
-	leaders, err := l.byLeader(partitions)
-	if err != nil {
-		return nil, err
-	}
-	var group errgroup.Group
+func (c cluster) lookUp(ctx context.Context, l layout, partitions []record.Partition, question lookup, failed failures) map[record.Partition]int64 {
+	var group sync.WaitGroup
 	var mu sync.Mutex
 	offsets := map[record.Partition]int64{}
-	for leader, routes := range leaders {
-		group.Go(func() error {
+	for leader, routes := range l.byLeader(partitions, failed) {
+		group.Go(func() {
 			asked := led{leader, routes}
 			got := c.listOffsets(ctx, asked, question)
 			mu.Lock()
 			defer mu.Unlock()
 			for _, p := range asked.sorted() {
-				if got[p].err != nil {
-					return fmt.Errorf("%s: %w", p, got[p].err)
+				if offsets[p] = got[p].offset; got[p].err != nil {
+					failed.note(p.Topic, fmt.Errorf("%s: %w", p, got[p].err))
 				}
-				offsets[p] = got[p].offset
 			}
-			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return offsets, nil
+	group.Wait()
+	return offsets
 }
 
-func (l layout) byLeader(partitions []record.Partition) (map[broker]map[record.Partition]route, error) {
+func (l layout) byLeader(partitions []record.Partition, failed failures) map[broker]map[record.Partition]route {
 	leaders := map[broker]map[record.Partition]route{}
 	for _, p := range partitions {
 		r, err := l.route(p)
 		if err != nil {
-			return nil, err
+			failed.note(p.Topic, err)
+			continue
 		}
 		if leaders[r.leader] == nil {
 			leaders[r.leader] = map[record.Partition]route{}
 		}
 		leaders[r.leader][p] = r
 	}
-	return leaders, nil
+	return leaders
 }
 
 func topicsOf(partitions []record.Partition) []string {

@@ -33,7 +33,7 @@ var reasons = map[string]string{
 	"it is for consumers": `fetch.min.bytes fetch.max.bytes fetch.max.wait.ms fetch.wait.max.ms max.partition.fetch.bytes fetch.message.max.bytes`,
 	"the format is set by a job's format section, or by flags": `key.serializer value.serializer key.deserializer value.deserializer
 		schema.registry.url specific.avro.reader auto.register.schemas`,
-	"a job keeps its offsets in its ledger, and only weir consume --group joins a group": `group.id group.instance.id group.protocol
+	"a job keeps its offsets in its ledger, and only source.group and weir consume --group name a group": `group.id group.instance.id group.protocol
 		enable.auto.commit auto.commit.interval.ms enable.auto.offset.store session.timeout.ms heartbeat.interval.ms
 		max.poll.interval.ms partition.assignment.strategy`,
 	"source.start and --from say where to start, and source.on_data_loss what to do about lost records": `auto.offset.reset`,

@@ -1,0 +1,47 @@
+package app
+
+import (
+	"context"
+
+	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/halt"
+	"github.com/weir/weir/internal/plan"
+)
+
+// Plan cuts a range into n splits, or for 0 into one a partition, and gives each its cursors.
+func (a *App) Plan(ctx context.Context, o RunOptions, n int) ([]plan.Split, error) {
+	state, err := a.readState(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if o.From != nil {
+		if err := a.refuseExpired(ctx, state, o); err != nil {
+			return nil, err
+		}
+	}
+	v, err := a.viewSource(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer v.Close()
+	return engine.New(a.engineConfig(o)).Split(ctx, v, n)
+}
+
+// CheckSplits halts unless the splits were planned for this job, in this ledger.
+func (a *App) CheckSplits(ctx context.Context, splits []plan.Split) error {
+	state, err := a.readState(ctx)
+	if err != nil {
+		return err
+	}
+	for _, s := range splits {
+		if s.Job != a.Job.Name {
+			return halt.Errorf(halt.Usage, "split %d was planned for job %q, and this is job %q", s.Number, s.Job, a.Job.Name).
+				Try("set name in the job file, which is otherwise named after the file")
+		}
+		if s.Ledger != state.ID {
+			return halt.Errorf(halt.Mismatch, "split %d was planned in another ledger than %s", s.Number, a.db).
+				Try("set ledger to one MySQL or PostgreSQL database, for weir plan and for every split: a SQLite file cannot be shared between hosts")
+		}
+	}
+	return nil
+}
