@@ -121,7 +121,7 @@ func insertFiles(tx *sqldb.Tx, job string, files []File) error {
 	return sqldb.Insert(tx, `weir_files (job, commit_number, ordinal, kind, topic, bucket, staged_path, path,
 		size, row_count, crc32c, hidden, forgotten, newest_micros, seal_sha256, detail)`, files, func(f *File) sqldb.Args {
 		return sqldb.Args{job, f.Commit, f.Ordinal, string(f.Kind), f.Topic, f.Bucket, f.Staged, f.Path,
-			f.Size, f.Rows, int64(f.CRC32C), f.Hidden, f.Forgotten, f.Newest, sealKey(f.SealPath), asJSON(&f.Detail)}
+			f.Size, f.Rows, int64(f.CRC32C), f.Hidden, f.Forgotten, f.Newest, sealKey(job, f.SealPath), asJSON(&f.Detail)}
 	})
 }
 

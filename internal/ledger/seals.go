@@ -18,11 +18,12 @@ type Unsealed struct {
 	LastCommit int64
 }
 
-func sealKey(sealPath string) string {
+// sealKey stands for the job too, so that a query needs nothing else: given the job, SQLite reads all of its files.
+func sealKey(job, sealPath string) string {
 	if sealPath == "" {
 		return ""
 	}
-	return nameKey(sealPath)
+	return nameKey(job + sealPath)
 }
 
 // noteSeals keeps track of the buckets that await a seal, and of the seals that await their command.
@@ -52,7 +53,7 @@ func noteSeals(tx *sqldb.Tx, job string, c *Commit) error {
 	return sqldb.Insert(tx, `weir_unsealed (job, seal_sha256, commit_number, topic, start_micros, end_micros, row_count, pieces, redone)`,
 		slices.Sorted(maps.Keys(changed)), func(path *string) sqldb.Args {
 			u := changed[*path]
-			return sqldb.Args{job, sealKey(*path), c.Number, u.Topic, u.Start, u.End, u.Rows, u.Pieces, u.Redone}
+			return sqldb.Args{job, sealKey(job, *path), c.Number, u.Topic, u.Start, u.End, u.Rows, u.Pieces, u.Redone}
 		})
 }
 
@@ -63,7 +64,7 @@ func settle(tx *sqldb.Tx, job string, c *Commit, changed map[string]Unsealed) er
 		if f.Kind == Seal {
 			query = `DELETE FROM weir_unsealed`
 		}
-		if _, err := tx.Exec(query+` WHERE job = ? AND seal_sha256 = ? AND commit_number <= ?`, job, sealKey(f.SealPath), c.Through); err != nil {
+		if _, err := tx.Exec(query+` WHERE job = ? AND seal_sha256 = ? AND commit_number <= ?`, job, sealKey(job, f.SealPath), c.Through); err != nil {
 			return err
 		}
 	}
@@ -87,7 +88,7 @@ func (tx *Tx) Unsealed() ([]Unsealed, error) {
 
 // Bucket returns every file that an unsealed bucket has had, its seals among them.
 func (tx *Tx) Bucket(key string) ([]File, error) {
-	return selectFiles(tx.Tx, `f.job = ? AND f.seal_sha256 = ? AND f.commit_number >= ?`, tx.Job.ID, key, tx.Job.SinkCommit)
+	return selectFiles(tx.Tx, `f.seal_sha256 = ? AND f.commit_number >= ?`, key, tx.Job.SinkCommit)
 }
 
 // Unannounced returns the seals that their command has yet to hear of, in order.

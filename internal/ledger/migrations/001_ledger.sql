@@ -89,7 +89,7 @@ CREATE TABLE IF NOT EXISTS weir_files (
   seal_sha256   {name} NOT NULL,
   detail        {text} NOT NULL,
   PRIMARY KEY (job, commit_number, ordinal),
-  UNIQUE (job, seal_sha256, commit_number, ordinal)
+  UNIQUE (seal_sha256, commit_number, ordinal, job)
 ) {options};
 
 -- The counters behind fixed file names, keyed by the SHA-256 of the unnumbered name.

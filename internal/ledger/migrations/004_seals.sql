@@ -1,4 +1,4 @@
--- What each commit has added to a bucket since its last seal, keyed by the SHA-256 of the seal's path.
+-- What each commit has added to a bucket since its last seal, keyed by the SHA-256 of the job's id and the seal's path.
 CREATE TABLE IF NOT EXISTS weir_unsealed (
   job           {name} NOT NULL,
   seal_sha256   {name} NOT NULL,
