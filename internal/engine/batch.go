@@ -26,6 +26,9 @@ const (
 // add puts a run in the batch, in as many parts as the decoder makes of it.
 func (l *lane) add(reading, working context.Context, run *source.Run) error {
 	p := run.Partition
+	if at := l.tracks.reading(p).next; run.Span.First != at { // its span would cover records that were never read
+		return halt.Errorf(halt.Failed, "%s: refusing records from offset %d while at offset %d, which is a fault in Weir", p, run.Span.First, at)
+	}
 	for rest := run.Records; len(rest) > 0; {
 		t := l.tracks.reading(p)
 		outcomes, cause := l.decoder.Decode(reading, p, rest)
@@ -136,7 +139,7 @@ func (l *lane) startOver(ctx context.Context, cause error) error {
 }
 
 // judge halts if a batch rejects too much of any topic.
-func (l *lane) judge(c *ledger.Commit) error {
+func (l *lane) judge(c *ledger.Commit) *topicHalt {
 	topics, counts := map[int64]string{}, map[string]record.Counts{}
 	for _, cursor := range c.Cursors {
 		topics[cursor.ID] = cursor.Topic
@@ -148,7 +151,7 @@ func (l *lane) judge(c *ledger.Commit) error {
 	}
 	for topic, n := range counts {
 		if f := l.Job.Topic(topic).Format; tooManyRejects(f, n) {
-			return topicHalt{topic, halt.Errorf(halt.Failed, "a batch rejects %d of %d records of %s, which reaches max_rejects (%.4g%%), so it was not committed; its first reject is %s",
+			return &topicHalt{topic, halt.Errorf(halt.Failed, "a batch rejects %d of %d records of %s, which reaches max_rejects (%.4g%%), so it was not committed; its first reject is %s",
 				n.Rejected, n.Read(), topic, 100*f.MaxRejects, l.firstReject).
 				Try("see how records are read with weir sample JOB, then fix the job file or raise max_rejects")}
 		}

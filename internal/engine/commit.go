@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/sink"
 )
@@ -45,9 +46,19 @@ func (l *lane) flush(ctx context.Context) error {
 		return nil
 	}
 	commit := &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Batch, Cursors: cursors, Spans: spans, Terms: ledger.Terms{Recipe: l.recipe}}
-	if err := l.judge(commit); err != nil {
+	if fault := l.judge(commit); fault != nil {
 		l.drop()
-		return err
+		// The other topics' spans commit by themselves now, or this one would spoil their every batch.
+		until := map[record.Partition]int64{}
+		for _, c := range cursors {
+			if c.Topic != fault.topic {
+				until[c.Partition] = c.Next
+			}
+		}
+		if len(until) > 0 {
+			l.reread(&flight{commit: commit, vetoes: l.vetoes}, &sink.Reread{Cause: "another topic in it has stopped", Until: until})
+		}
+		return *fault
 	}
 	output, err := l.builder.Finish()
 	if err != nil {

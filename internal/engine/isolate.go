@@ -23,6 +23,9 @@ func (e *Engine) setAside(state *ledger.State, logs, found plan.Logs) error {
 		logs = found
 	}
 	topics := plan.Topics(logs)
+	for topic := range e.unlisted { // it may be back in a moment
+		topics[topic] = ""
+	}
 	e.share.know(topics)
 	for topic, cause := range e.unlisted {
 		if e.To != nil {

@@ -224,9 +224,9 @@ func (l *lane) confirm(ctx context.Context, p record.Partition, offset int64, ca
 	if err := l.reload(ctx); err != nil {
 		return err
 	}
-	if t := l.tracks.reading(p); t == before && t != nil && t.next == offset {
+	t := l.tracks.reading(p)
+	if l.tracks.seek(p); t == before && t != nil && t.next == offset { // the topic may be tried again, from there
 		return topicHalt{p.Topic, cause}
 	}
-	l.tracks.seek(p)
 	return nil
 }

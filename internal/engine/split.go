@@ -26,14 +26,14 @@ func (e *Engine) Split(ctx context.Context, supplier source.Supplier, n int) ([]
 	if err != nil {
 		return nil, err
 	}
-	groups, spans := state.ByPartition(), map[record.Partition]record.Span{}
+	groups, spans := state.ByPartition(), map[record.Partition][]record.Span{}
 	for p, r := range ranges {
-		spans[p] = r.Span(r.Cover(p, logs[p].Identity, groups[p]))
+		spans[p] = r.Unread(r.Cover(p, logs[p].Identity, groups[p]))
 	}
 	splits, cuts := plan.Cut(spans, n), map[record.Partition][]int64{}
 	for _, split := range splits {
 		for _, piece := range split.Pieces {
-			if piece.First > spans[piece.Partition].First {
+			if piece.First > spans[piece.Partition][0].First {
 				cuts[piece.Partition] = append(cuts[piece.Partition], piece.First)
 			}
 		}

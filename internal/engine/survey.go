@@ -132,6 +132,8 @@ func (e *Engine) resolve(ctx context.Context, supplier source.Supplier, logs pla
 }
 
 func (e *Engine) marks(ctx context.Context, supplier source.Supplier, logs plan.Logs, position job.Position, what string) (plan.Marks, error) {
+	position.Offsets = maps.Clone(position.Offsets)
+	maps.DeleteFunc(position.Offsets, func(p record.Partition, _ int64) bool { return e.share.stopped(p.Topic) })
 	marks, err := plan.Resolve(ctx, supplier, logs, position)
 	if cut := marks.Cut(); cut != "" {
 		e.Log.Warn(what+" lies past the last stable offset, and is cut back to it", "partitions", cut)
@@ -152,7 +154,7 @@ func (e *Engine) cover(ctx context.Context, ranges map[record.Partition]plan.Ran
 				losses = append(losses, err)
 			}
 			for _, at := range cuts[p] {
-				covered = plan.Range{From: &plan.Mark{Offset: at}, To: ranges[p].To}.Cover(p, logs[p].Identity, covered)
+				covered = plan.Range{From: &plan.Mark{Offset: at}, To: ranges[p].To, Planned: true}.Cover(p, logs[p].Identity, covered)
 			}
 			commit.Cursors = append(commit.Cursors, plan.Changed(groups[p], covered)...)
 		}

@@ -30,6 +30,14 @@ func (e *Engine) list(ctx context.Context, supplier source.Supplier, state *ledg
 	if len(e.unlisted) > 0 {
 		delete(marks, plan.AllTopics)
 	}
+	if plan.Verify(state, logs) != nil { // a log that is shorter than its cursors would look idle
+		delete(marks, plan.AllTopics)
+		for topic, theirs := range plan.ByTopic(logs) {
+			if plan.Verify(state, theirs) != nil {
+				delete(marks, topic)
+			}
+		}
+	}
 	e.watermarks.Store(&marks)
 	return logs, nil
 }
@@ -39,7 +47,7 @@ func (e *Engine) advance(ctx context.Context) error {
 	return e.Sink.Advance(ctx, e.ownMarks(), e.land)
 }
 
-// ownMarks leaves out the watermarks of stopped topics, whose cursors may not match their logs. It also leaves
+// ownMarks leaves out the watermarks of stopped topics. It also leaves
 // each topic's to the worker that has its first partition, so that workers do not all merge the same files.
 func (e *Engine) ownMarks() plan.Watermarks {
 	marks := maps.Clone(*e.watermarks.Load())

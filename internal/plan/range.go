@@ -13,6 +13,8 @@ type Range struct {
 	Start int64 // where the partition's first cursor goes, if it has none
 	From  *Mark // nil to carry on from the cursors there are
 	To    int64 // source.Endless for a continuous run
+
+	Planned bool // it is a split's, whose plan has made its cursors: a gap between them was not asked for
 }
 
 // Takes reports whether the run works on the cursor.
@@ -48,7 +50,7 @@ func (r Range) Cover(p record.Partition, identity source.Identity, cursors []led
 	var covered []ledger.Cursor
 	from, reached := r.From.Offset, r.From.Offset
 	for _, c := range cursors {
-		if gapEnd := min(c.First, r.To); reached < gapEnd {
+		if gapEnd := min(c.First, r.To); reached < gapEnd && !r.Planned {
 			covered = append(covered, fresh(reached, gapEnd, false))
 		}
 		reached = max(reached, c.End)

@@ -39,48 +39,56 @@ func (p Piece) span() record.Span {
 	return record.Span{First: p.First, Next: *p.Next}
 }
 
-// Span returns the offsets from the first that the range has still to land, given cursors that cover it.
-func (r Range) Span(cursors []ledger.Cursor) record.Span {
-	if i := slices.IndexFunc(cursors, r.Takes); i >= 0 {
-		return record.Span{First: cursors[i].Next, Next: r.To}
+// Unread returns the spans that the range has still to land, given cursors that cover it.
+func (r Range) Unread(cursors []ledger.Cursor) (spans []record.Span) {
+	for _, c := range cursors {
+		if r.Takes(c) {
+			spans = append(spans, c.Unread(r.To))
+		}
 	}
-	return record.Span{First: r.To, Next: r.To}
+	if len(spans) == 0 {
+		return []record.Span{{First: r.To, Next: r.To}}
+	}
+	return spans
 }
 
-// Cut makes a split of each partition's span, or if n is not 0 at most n splits of as many offsets each.
-// Spans that never end cannot be divided, so those are dealt out whole.
-func Cut(spans map[record.Partition]record.Span, n int) []Split {
-	partitions := Sorted(spans)
+// Cut makes a split of each partition's spans, or if n is not 0 at most n splits of as many offsets each.
+// Partitions that never end cannot be divided, so those are dealt out whole.
+func Cut(unread map[record.Partition][]record.Span, n int) []Split {
+	partitions := Sorted(unread)
 	var splits []Split
 	add := func(i int, p record.Partition, span record.Span) {
 		if i == len(splits) {
 			splits = append(splits, Split{Number: i})
 		}
-		splits[i].Pieces = append(splits[i].Pieces, pieceOf(p, span))
+		pieces := splits[i].Pieces
+		if last := len(pieces) - 1; last >= 0 && pieces[last].Partition == p { // what lies between is in no cursor that it takes
+			span.First, pieces = pieces[last].First, pieces[:last]
+		}
+		splits[i].Pieces = append(pieces, pieceOf(p, span))
 	}
 	var total int64
 	for i, p := range partitions {
-		if n == 0 || spans[p].Next == source.Endless {
-			add(i%cmp.Or(n, len(partitions)), p, spans[p])
-		} else {
-			total += spans[p].Len()
+		whole := n == 0 || unread[p][len(unread[p])-1].Next == source.Endless
+		for _, span := range unread[p] {
+			if whole {
+				add(i%cmp.Or(n, len(partitions)), p, span)
+			} else {
+				total += span.Len()
+			}
 		}
-	}
-	if total == 0 {
-		return splits
 	}
 	count := min(int64(n), total)
 	var i, filled int64
 	for _, p := range partitions {
-		for rest := spans[p]; !rest.Empty(); {
-			size := total / count
-			if i < total%count {
-				size++
-			}
-			taken := min(rest.Len(), size-filled)
-			add(int(i), p, record.Span{First: rest.First, Next: rest.First + taken})
-			if rest.First, filled = rest.First+taken, filled+taken; filled == size {
-				i, filled = i+1, 0
+		for _, rest := range unread[p] {
+			for total > 0 && !rest.Empty() {
+				size := (total + count - 1 - i) / count
+				taken := min(rest.Len(), size-filled)
+				add(int(i), p, record.Span{First: rest.First, Next: rest.First + taken})
+				if rest.First, filled = rest.First+taken, filled+taken; filled == size {
+					i, filled = i+1, 0
+				}
 			}
 		}
 	}
@@ -115,7 +123,7 @@ func Rounds(splits []Split) (rounds []map[record.Partition]record.Span) {
 func RangesOf(spans map[record.Partition]record.Span) map[record.Partition]Range {
 	ranges := make(map[record.Partition]Range, len(spans))
 	for p, span := range spans {
-		ranges[p] = Range{Start: span.First, From: &Mark{Offset: span.First}, To: span.Next}
+		ranges[p] = Range{Start: span.First, From: &Mark{Offset: span.First}, To: span.Next, Planned: true}
 	}
 	return ranges
 }

@@ -20,7 +20,11 @@ func TestSplitsAreEvenAndJoinUpToTheRange(t *testing.T) {
 			spans[record.Partition{Topic: "t", Number: int32(i)}], total = record.Span{First: 7, Next: 7 + length}, total+length
 		}
 		n := rapid.IntRange(1, 40).Draw(t, "n")
-		splits := plan.Cut(spans, n)
+		halves := map[record.Partition][]record.Span{}
+		for p, s := range spans {
+			halves[p] = []record.Span{{First: s.First, Next: s.First + 1}, {First: s.First + 1, Next: s.Next}}
+		}
+		splits := plan.Cut(halves, n)
 		sizes, sum := make([]int64, len(splits)), int64(0)
 		for i, s := range splits {
 			for _, p := range s.Pieces {

@@ -60,6 +60,21 @@ func (w *worker) mustLand() int {
 	return read
 }
 
+// follow runs the job until the returned function is called.
+func (w *worker) follow() (stop func()) {
+	ctx, cancel := context.WithCancel(w.r.Context())
+	w.To, w.DrainTimeout = nil, time.Minute
+	ended := make(chan error, 1)
+	go func() {
+		_, err := w.land(ctx)
+		ended <- err
+	}()
+	return func() {
+		cancel()
+		w.r.must(<-ended)
+	}
+}
+
 func returning[T any](h hook, call string, act func() (T, error)) (T, error) {
 	var result, none T
 	err := h(call, func() (err error) {

@@ -1,10 +1,18 @@
 package e2e_test
 
 import (
+	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
+	"time"
+
+	"github.com/weir/weir/internal/app"
+	"github.com/weir/weir/internal/job"
 )
 
 // Each fault hits the rig's topic after the job has landed its first ten events.
@@ -83,4 +91,62 @@ func unavailable(t *testing.T) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
 	t.Cleanup(server.Close)
 	return `"` + server.URL + `"`
+}
+
+// The lane stalls for longer than the topic's pause, so that it never sees the topic stopped.
+func TestStoppedTopicIsTriedAgainFromItsFault(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.set("source.topics", "["+r.topic+","+r.kafka.Topic(1)+"]", "format.on_bad_record", "fail")
+	r.kafka.Produce(r.topic, 0, "bad", event(0))
+	log := &stallingLog{stall: sync.OnceFunc(func() { time.Sleep(7 * time.Second) })}
+	j, err := job.Load(r.jobFile())
+	r.must(err)
+	a, err := app.Open(j, r.dir, slog.New(slog.NewTextHandler(log, nil)))
+	r.must(err)
+	defer a.Close()
+	stop := (&worker{App: a, r: r, RunOptions: app.RunOptions{Memory: 512 << 20, SpoolDir: r.dir, DrainTimeout: time.Minute}}).follow()
+	r.await("the topic to stop", func() bool { return strings.Contains(log.String(), "a topic has stopped") })
+	r.produce(0, 1, 2)
+	r.await("it to stop again", func() bool { return strings.Count(log.String(), "a topic has stopped") > 1 || len(r.landed()) > 0 })
+	stop()
+	r.requireLanded(nil)
+}
+
+type stallingLog struct {
+	output
+	stall func()
+}
+
+func (l *stallingLog) Write(line []byte) (int, error) {
+	n, err := l.output.Write(line)
+	if strings.Contains(string(line), "a topic has stopped") {
+		l.stall()
+	}
+	return n, err
+}
+
+func TestTopicWithTooManyRejectsStarvesNoOther(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	bad := r.kafka.Topic(1)
+	r.set("source.topics", "["+r.topic+","+bad+"]", "format.max_rejects", "10%", "commit.every", "1h")
+	r.produce(0, 0, 10)
+	r.kafka.Produce(bad, 0, slices.Repeat([]string{"bad"}, 200)...)
+	run := r.start("run", "JOB", "--memory", "100MB", "--to", "latest") // one lane
+	run.exits(1).says("another topic in it has stopped", "reaches max_rejects")
+	r.requireLanded(ids(0, 10))
+}
+
+func TestOffsetsMayNameAStoppedTopic(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	other := r.kafka.Topic(1)
+	r.set("source.topics", "["+r.topic+","+other+"]")
+	r.run()
+	r.kafka.DeleteTopic(other)
+	r.kafka.CreateTopic(other, 1)
+	r.produce(0, 0, 10)
+	r.weir(3, "run", "JOB", "--to", fmt.Sprintf(`{%q:{"0":5},%q:{"0":0}}`, r.topic, other)).says("recreated")
+	r.requireLanded(ids(0, 5))
 }

@@ -15,8 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/source"
 )
@@ -216,7 +214,6 @@ func TestOutageIsNotIdleness(t *testing.T) {
 			var down atomic.Bool
 			w := r.open()
 			open := w.NewSupplier
-			w.To, w.DrainTimeout = nil, time.Minute
 			w.NewSupplier = func(l source.Limits) (source.Supplier, error) {
 				s, err := open(l)
 				return flaky{s, &down, stillList}, err
@@ -232,18 +229,12 @@ func TestOutageIsNotIdleness(t *testing.T) {
 				}
 				return act()
 			})
-			ctx, stop := context.WithCancel(r.Context())
-			var running errgroup.Group
-			running.Go(func() error {
-				_, err := w.land(ctx)
-				return err
-			})
+			stop := w.follow()
 			r.await("more rounds of sealing than it takes to be idle", func() bool { return rounds.Load() >= 7 })
 			equal(r, "seals during the outage", r.sealed(), "")
 			down.Store(false)
 			r.await("the seal", func() bool { return len(r.seals()) > 0 })
 			stop()
-			r.must(running.Wait())
 			equal(r, "seals", r.sealed(), "9:60")
 		})
 	}

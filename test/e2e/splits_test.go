@@ -100,3 +100,17 @@ func TestSplitsAsUsersKeepThem(t *testing.T) {
 	r.startUnder([]string{"sh", "-c", `printf %s "$0" | "$@"`, edited}, "run", "JOB", "--splits", "-").exits(0)
 	r.requireLanded(ids(0, 20))
 }
+
+func TestSplitsLandNothingThatWasNotAskedFor(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.set("source.start", "latest")
+	r.produce(0, 0, 100)
+	r.run()
+	r.produce(0, 100, 120)
+	r.plan("--from", "0", "--to", "10")
+	splits := r.plan("--to", "latest", "--splits", "2")
+	equal(r, "the first split, which spans the gap", reportOf[counts](r.startSplits(splits[0]).exits(0)).Landed, 15)
+	r.startSplits(splits[1]).exits(0)
+	r.requireLanded(ids(0, 10, 100, 120))
+}
