@@ -80,6 +80,9 @@ func twoProcessesAtOnce(r *rig) {
 	a, b := r.start("run", "JOB"), r.start("run", "JOB")
 	rounds := 0
 	r.await("one process to lose a commit to the other", func() bool {
+		if rounds >= 3 { // or a slow sink is left with a long backlog
+			time.Sleep(500 * time.Millisecond)
+		}
 		produceRound(r, rounds)
 		rounds++
 		return rounds >= 3 && strings.Contains(a.stderr.String()+b.stderr.String(), "another worker committed first")

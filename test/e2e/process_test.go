@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -24,7 +26,11 @@ const repository = "../.."
 var binaryDir string
 
 func TestMain(m *testing.M) {
-	var err error
+	// Many tests mostly wait. The command line, which is parsed later, still has the last word.
+	err := flag.Set("test.parallel", fmt.Sprint(max(runtime.GOMAXPROCS(0), 5)))
+	if err != nil {
+		panic(err)
+	}
 	if binaryDir, err = os.MkdirTemp("", "weir-e2e"); err != nil {
 		panic(err)
 	}
