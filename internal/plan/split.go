@@ -63,9 +63,9 @@ func Cut(unread map[record.Partition][]record.Span, n int) []Split {
 		}
 		pieces := splits[i].Pieces
 		if last := len(pieces) - 1; last >= 0 && pieces[last].Partition == p { // what lies between is in no cursor that it takes
-			span.First, pieces = pieces[last].First, pieces[:last]
+			span.First, splits[i].Pieces = pieces[last].First, pieces[:last]
 		}
-		splits[i].Pieces = append(pieces, pieceOf(p, span))
+		splits[i].Pieces = append(splits[i].Pieces, pieceOf(p, span))
 	}
 	var total int64
 	for i, p := range partitions {
