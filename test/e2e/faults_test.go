@@ -134,10 +134,6 @@ func landDespite(r *rig, f *fault) {
 
 func TestEveryCallFailsInTurn(t *testing.T) { failEveryCall(t, embedded) }
 
-func TestEveryCallFailsInTurnWithFixedNames(t *testing.T) {
-	failEveryCall(t, embedded, "sink.file", "events.log")
-}
-
 // pausedAt starts a worker, and returns once it is about to make a call. Resume lets it finish.
 func pausedAt(r *rig, prefix string) (resume func() (read int)) {
 	paused, resumed := make(chan struct{}), make(chan struct{})

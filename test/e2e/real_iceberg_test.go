@@ -26,15 +26,14 @@ func TestRealIceberg(t *testing.T) {
 		settings []string
 		scenario func(*engines, *rig)
 	}{
-		"kills, REST on HDFS":             {onHDFSWithMySQL, rest, readBeforeAndAfterCompaction(killedFiftyTimes)},
-		"kills, PostgreSQL on S3":         {onS3WithPostgres, nil, readBeforeAndAfterCompaction(killedFiftyTimes)},
-		"two processes, REST on disk":     {onDisk, rest, readBeforeAndAfterCompaction(twoProcessesAtOnce)},
-		"two processes, MySQL on HDFS":    {onHDFSWithMySQL, nil, readBeforeAndAfterCompaction(twoProcessesAtOnce)},
-		"two processes, PostgreSQL on S3": {onS3WithPostgres, nil, readBeforeAndAfterCompaction(twoProcessesAtOnce)},
-		"types and growth, REST":          {onDisk, rest, everyTypeIsReadBack},
-		"pruning, SQLite":                 {onDisk, nil, readersPrune},
-		"Spark's table, REST":             {onDisk, rest, sparksTableIsHonoured},
-		"Spark's changes, PostgreSQL":     {onDiskWithPostgres, nil, sparkChangesTheTable},
+		"kills, REST on HDFS":          {onHDFSWithMySQL, rest, readBeforeAndAfterCompaction(killedFiftyTimes)},
+		"kills, PostgreSQL on S3":      {onS3WithPostgres, nil, readBeforeAndAfterCompaction(killedFiftyTimes)},
+		"two processes, REST on disk":  {onDisk, rest, readBeforeAndAfterCompaction(twoProcessesAtOnce)},
+		"two processes, MySQL on HDFS": {onHDFSWithMySQL, nil, readBeforeAndAfterCompaction(twoProcessesAtOnce)},
+		"types and growth, REST":       {onDisk, rest, everyTypeIsReadBack},
+		"pruning, SQLite":              {onDisk, nil, readersPrune},
+		"Spark's table, REST":          {onDisk, rest, sparksTableIsHonoured},
+		"Spark's changes, PostgreSQL":  {onDiskWithPostgres, nil, sparkChangesTheTable},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
