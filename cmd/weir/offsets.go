@@ -65,7 +65,7 @@ func describeReset(w io.Writer, r app.Reset) {
 	case r.Rewinds():
 		fmt.Fprintln(w, "\nThis is a preview. To make the change, give --execute and --allow-duplicates.")
 	default:
-		fmt.Fprintln(w, "\nThis is a preview. To make the change, add --execute.")
+		fmt.Fprintln(w, previewNotice)
 	}
 }
 

@@ -81,15 +81,15 @@ func screen(ctx context.Context, b sink.Builder, vetoes []sink.Veto, p record.Pa
 }
 
 // reread reads a batch's spans again, and no further: new records could fail it again, and so for ever.
-func (l *lane) reread(f *flight, why *sink.Reread) {
+func (l *lane) reread(cursors []ledger.Cursor, vetoes []sink.Veto, why *sink.Reread) {
 	l.Log.Info("reading a batch again", "cause", why.Cause)
 	limits := map[int64]int64{}
-	for _, c := range f.commit.Cursors {
+	for _, c := range cursors {
 		if limits[c.ID] = c.Next; why.Until != nil {
 			limits[c.ID] = min(c.Next, why.Until[c.Partition])
 		}
 	}
-	if l.vetoes, l.deadline = f.vetoes, time.Now().Add(l.Job.Commit.Every); why.Veto != nil {
+	if l.vetoes, l.deadline = vetoes, time.Now().Add(l.Job.Commit.Every); why.Veto != nil {
 		l.vetoes = append(l.vetoes, why.Veto)
 	}
 	l.tracks.confine(limits)

@@ -56,7 +56,7 @@ func (l *lane) flush(ctx context.Context) error {
 			}
 		}
 		if len(until) > 0 {
-			l.reread(&flight{commit: commit, vetoes: l.vetoes}, &sink.Reread{Cause: "another topic in it has stopped", Until: until})
+			l.reread(cursors, l.vetoes, &sink.Reread{Cause: "another topic in it has stopped", Until: until})
 		}
 		return *fault
 	}
@@ -93,7 +93,7 @@ func (l *lane) settle(ctx context.Context) error {
 	}
 	l.drop()
 	if why, again := errors.AsType[*sink.Reread](f.err); again {
-		l.reread(f, why)
+		l.reread(f.commit.Cursors, f.vetoes, why)
 		return nil
 	}
 	if !errors.Is(f.err, ledger.ErrConflict) {

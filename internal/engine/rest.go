@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/weir/weir/internal/record"
+	"github.com/weir/weir/internal/retry"
 	"maps"
 	"slices"
 	"time"
@@ -17,7 +18,7 @@ type rest struct {
 }
 
 func (ts *tracks) rest(topic string, now time.Time) {
-	length := min(max(2*ts.rests[topic].length, firstRest), longestRest)
+	length := retry.Longer(ts.rests[topic].length, firstRest, longestRest)
 	ts.rests[topic] = rest{true, length, now.Add(length)}
 	ts.seekTopic(topic)
 }

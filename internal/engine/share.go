@@ -9,6 +9,7 @@ import (
 
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/record"
+	"github.com/weir/weir/internal/retry"
 )
 
 // A topic that has halted is tried again after a pause that grows between these.
@@ -92,7 +93,7 @@ func (s *share) stop(topic string, cause error, now time.Time) (others bool) {
 			s.topics[topic] = &standing{}
 		}
 		if t := s.topics[topic]; t.halt == nil {
-			t.halt, t.pause = cause, min(max(2*t.pause, firstTopicPause), longestTopicPause)
+			t.halt, t.pause = cause, retry.Longer(t.pause, firstTopicPause, longestTopicPause)
 			t.retryAt = now.Add(t.pause)
 		}
 		for _, t := range s.topics {

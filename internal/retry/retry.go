@@ -19,12 +19,17 @@ const (
 	briefDeadline = 25 * time.Second // how long it waits for an answer
 )
 
+// Longer returns the pause that follows another, which is 0 before the first.
+func Longer(pause, first, longest time.Duration) time.Duration {
+	return min(max(2*pause, first), longest)
+}
+
 // Backoff pauses for longer each time. The zero value starts with the shortest pause.
 type Backoff struct{ pause time.Duration }
 
 // Wait pauses, and returns the context's error if it ends first.
 func (b *Backoff) Wait(ctx context.Context) error {
-	b.pause = min(max(2*b.pause, firstPause), longestPause)
+	b.pause = Longer(b.pause, firstPause, longestPause)
 	// Jitter keeps workers that failed together from coming back together.
 	timer := time.NewTimer(b.pause/2 + rand.N(b.pause/2))
 	defer timer.Stop()

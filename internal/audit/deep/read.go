@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"time"
 
@@ -21,8 +20,6 @@ import (
 
 // patience is how long the source may send nothing.
 const patience = time.Minute
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // readSource passes on the runs of a span that the log still holds, and returns the first offset that retention has left.
 func readSource(ctx context.Context, s source.Supplier, c ledger.Cursor, span record.Span, each func([]record.Record) error) (int64, error) {
@@ -53,31 +50,21 @@ func readSource(ctx context.Context, s source.Supplier, c ledger.Cursor, span re
 	return kept, nil
 }
 
-// checksum is what the ledger knows of a file's bytes.
-type checksum struct {
-	size int64
-	crc  uint32
-}
-
-func checksumOf(f ledger.File) checksum { return checksum{f.Size, f.CRC32C} }
-
 // fetch reads a file once. It returns a copy in s, unless that is nil.
-func (c *Config) fetch(ctx context.Context, f ledger.File, s *spool.Spool) (content *io.SectionReader, sum checksum, err error) {
+func (c *Config) fetch(ctx context.Context, f ledger.File, s *spool.Spool) (content *io.SectionReader, sum ledger.Checksum, err error) {
 	stream, err := c.Contents.Open(ctx, f)
 	if err != nil {
 		return nil, sum, fmt.Errorf("cannot read %s: %w", f.Path, err)
 	}
 	defer stream.Close()
-	crc := crc32.New(castagnoli)
 	if s == nil {
-		sum.size, err = io.Copy(crc, stream)
-	} else if content, err = s.Keep(io.TeeReader(stream, crc)); err == nil {
-		sum.size = content.Size()
+		_, err = io.Copy(&sum, stream)
+	} else {
+		content, err = s.Keep(io.TeeReader(stream, &sum))
 	}
 	if err != nil {
 		return nil, sum, fmt.Errorf("cannot read %s: %w", f.Path, err)
 	}
-	sum.crc = crc.Sum32()
 	return content, sum, nil
 }
 
@@ -90,10 +77,10 @@ func (c *Config) openIntact(ctx context.Context, f *file, s *spool.Spool) (*io.S
 	switch {
 	case err != nil:
 		return nil, err
-	case sum.size != f.Size:
-		return nil, damage{fmt.Errorf("has %d bytes, and was committed with %d", sum.size, f.Size)}
-	case sum.crc != f.CRC32C:
-		return nil, damage{fmt.Errorf("has been altered (its CRC32C is %08x, and was committed as %08x)", sum.crc, f.CRC32C)}
+	case sum.Size != f.Size:
+		return nil, damage{fmt.Errorf("has %d bytes, and was committed with %d", sum.Size, f.Size)}
+	case sum.CRC32C != f.CRC32C:
+		return nil, damage{fmt.Errorf("has been altered (its CRC32C is %08x, and was committed as %08x)", sum.CRC32C, f.CRC32C)}
 	}
 	return content, nil
 }

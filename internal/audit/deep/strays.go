@@ -29,10 +29,10 @@ func (a *auditor) findStrays(ctx context.Context) error {
 	if a.Contents == nil {
 		return nil
 	}
-	named, originals := map[string]*file{}, map[checksum]*file{}
+	named, originals := map[string]*file{}, map[ledger.Checksum]*file{}
 	for _, f := range a.files {
 		if named[f.Path] = f; f.Live() && f.HoldsRows() {
-			originals[checksumOf(f.File)] = f
+			originals[f.Checksum()] = f
 		}
 	}
 	listed, err := a.Contents.Strays(ctx, func(path string) bool {
@@ -73,7 +73,7 @@ func (a *auditor) newerPaths(ctx context.Context) (map[string]bool, error) {
 	return paths, err
 }
 
-func (a *auditor) readStray(ctx context.Context, w *worker, i int32, originals map[checksum]*file) error {
+func (a *auditor) readStray(ctx context.Context, w *worker, i int32, originals map[ledger.Checksum]*file) error {
 	s, kept := a.strays[i], spool.New(a.SpoolDir)
 	defer kept.Close()
 	content, sum, err := a.fetch(ctx, ledger.File{Path: s.Path}, kept)

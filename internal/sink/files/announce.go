@@ -16,6 +16,7 @@ import (
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/retry"
 )
 
 const (
@@ -71,7 +72,7 @@ func (s *Sink) announce(ctx context.Context, final bool) error {
 		if err := s.runCommand(ctx, seal); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
-			length := min(max(2*a.resting[seal.Path].length, firstRest), longestRest)
+			length := retry.Longer(a.resting[seal.Path].length, firstRest, longestRest)
 			a.resting[seal.Path], failed[seal.Path], failure = rest{length, time.Now().Add(length)}, true, err
 			s.Log.Warn("on_seal failed, and will be run again", "bucket", seal.Bucket, "error", err)
 			continue

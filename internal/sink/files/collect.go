@@ -26,7 +26,7 @@ func (s *Sink) Collect(ctx context.Context) error {
 	if len(garbage) > 0 {
 		s.Log.Info("removing staged files that no commit names", "files", len(garbage))
 	}
-	if err := s.inParallel(ctx, len(garbage), func(i int) error { return s.Store.Remove(ctx, garbage[i]) }); err != nil {
+	if err := s.InParallel(ctx, len(garbage), func(i int) error { return s.Store.Remove(ctx, garbage[i]) }); err != nil {
 		return err
 	}
 	if err := s.resweep(ctx, state); err != nil {
@@ -56,7 +56,7 @@ func (s *Sink) resweep(ctx context.Context, state *ledger.State) error {
 			break
 		}
 		if retired := commits[0].Retires; state.Published(number) {
-			if err := s.inParallel(ctx, len(retired), func(i int) error { return s.removeIfBack(ctx, retired[i]) }); err != nil {
+			if err := s.InParallel(ctx, len(retired), func(i int) error { return s.removeIfBack(ctx, retired[i]) }); err != nil {
 				return err
 			}
 		}

@@ -62,7 +62,7 @@ func (s *Sink) Strays(ctx context.Context, claim func(path string) bool) ([]Stra
 	}
 	paths := slices.Sorted(maps.Keys(unclaimed))
 	strays := make([]Stray, len(paths))
-	return strays, s.inParallel(ctx, len(paths), func(i int) error {
+	return strays, s.InParallel(ctx, len(paths), func(i int) error {
 		written, err := s.Store.Written(ctx, paths[i])
 		if strays[i].Path = paths[i]; written.After(forgot) {
 			strays[i].Written = written
@@ -79,7 +79,7 @@ func (s *Sink) walk(ctx context.Context, claim func(path string) bool) (map[stri
 	unclaimed := map[string]bool{}
 	for level := []string{""}; len(level) > 0; {
 		listings, isFile := make([][]string, len(level)), make([]bool, len(level))
-		err := s.inParallel(ctx, len(level), func(i int) (err error) {
+		err := s.InParallel(ctx, len(level), func(i int) (err error) {
 			listings[i], err = s.Store.List(ctx, level[i])
 			if isFile[i] = errors.Is(err, syscall.ENOTDIR); isFile[i] {
 				return nil

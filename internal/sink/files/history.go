@@ -119,7 +119,7 @@ func (s *Sink) tidyHistory(ctx context.Context, listed listing, state *ledger.St
 		needless = append(needless, links[i:]...)
 		break
 	}
-	return s.inParallel(ctx, len(needless), func(i int) error { return s.Store.Remove(ctx, needless[i].path) })
+	return s.InParallel(ctx, len(needless), func(i int) error { return s.Store.Remove(ctx, needless[i].path) })
 }
 
 func (s *Sink) joinVolumes(ctx context.Context, state *ledger.State, joined volume, parts []volume) error {

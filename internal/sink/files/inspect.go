@@ -35,13 +35,13 @@ func (s *Sink) Probe(ctx context.Context) error {
 	// Those that killed workers left go too. An id starts with the time that it was made.
 	expired := fmt.Sprintf("%012x", time.Now().Add(-probeLifetime).UnixMilli())
 	names = slices.DeleteFunc(names, func(name string) bool { return name != own && name > expired })
-	return s.inParallel(ctx, len(names), func(i int) error { return s.Store.Remove(ctx, probesDir+"/"+names[i]) })
+	return s.InParallel(ctx, len(names), func(i int) error { return s.Store.Remove(ctx, probesDir+"/"+names[i]) })
 }
 
 // Inspect implements sink.Sink.
 func (s *Sink) Inspect(ctx context.Context, files []ledger.File) ([]string, error) {
 	faults := make([]string, len(files))
-	err := s.inParallel(ctx, len(files), func(i int) error {
+	err := s.InParallel(ctx, len(files), func(i int) error {
 		f := files[i]
 		size, err := s.committedSize(ctx, f)
 		if errors.Is(err, fs.ErrNotExist) {

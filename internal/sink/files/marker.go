@@ -152,5 +152,5 @@ func (s *Sink) writeOnce(ctx context.Context, state *ledger.State, name string, 
 // prune removes the listed markers that a newer one has replaced.
 func (s *Sink) prune(ctx context.Context, listed []marker, newest int64) error {
 	old := slices.DeleteFunc(listed, func(m marker) bool { return m.commit >= newest })
-	return s.inParallel(ctx, len(old), func(i int) error { return s.Store.Remove(ctx, old[i].path) })
+	return s.InParallel(ctx, len(old), func(i int) error { return s.Store.Remove(ctx, old[i].path) })
 }

@@ -44,7 +44,7 @@ func (s *Sink) Publish(ctx context.Context) error {
 
 // publish deletes before it reveals, so that no reader sees a row twice, and seals last.
 func (s *Sink) publish(ctx context.Context, c ledger.Commit) error {
-	err := s.inParallel(ctx, len(c.Retires), func(i int) error {
+	err := s.InParallel(ctx, len(c.Retires), func(i int) error {
 		if f := c.Retires[i]; f.Kind != ledger.Seal && (s.Enlist == nil || !f.HoldsRows()) {
 			return s.Store.Remove(ctx, f.Path)
 		}
@@ -53,10 +53,10 @@ func (s *Sink) publish(ctx context.Context, c ledger.Commit) error {
 	if err != nil {
 		return err
 	}
-	if err := s.inParallel(ctx, len(c.Files), func(i int) error { return s.reveal(ctx, c.Files[i]) }); err != nil {
+	if err := s.InParallel(ctx, len(c.Files), func(i int) error { return s.reveal(ctx, c.Files[i]) }); err != nil {
 		return err
 	}
-	return s.inParallel(ctx, len(c.Files), func(i int) error { return s.revealSeal(ctx, c.Files[i]) })
+	return s.InParallel(ctx, len(c.Files), func(i int) error { return s.revealSeal(ctx, c.Files[i]) })
 }
 
 // revealSeal puts a seal in the place of its last revision. A slow worker cannot

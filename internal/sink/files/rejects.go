@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"hash/crc32"
 
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/ledger"
@@ -54,7 +53,8 @@ func (s *Sink) Rejects(ctx context.Context, f ledger.File, each func(record.Part
 	if err != nil {
 		return err
 	}
-	if crc32.Checksum(content, castagnoli) != f.CRC32C {
+	var sum ledger.Checksum
+	if _, _ = sum.Write(content); sum.CRC32C != f.CRC32C {
 		return halt.Errorf(halt.Mismatch, "%s/%s has changed since it was committed", s.Root, f.Path).Try("put the original back")
 	}
 	for text := range bytes.Lines(content) {

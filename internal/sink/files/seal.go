@@ -161,7 +161,7 @@ func (o *sealing) Stage(ctx context.Context, c *ledger.Commit) error {
 			c.Retires = append(c.Retires, b.last)
 		}
 	}
-	err := s.inParallel(ctx, len(seals), func(i int) error {
+	err := s.InParallel(ctx, len(seals), func(i int) error {
 		text, err := json.MarshalIndent(s.sealContent(seals[i], listed[i]), "", "  ")
 		if err != nil {
 			return err

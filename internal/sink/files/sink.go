@@ -72,9 +72,9 @@ func New(config Config) *Sink {
 	return &Sink{Config: config, recipe: config.Job.Recipe(), transfers: make(chan struct{}, maxTransfers)}
 }
 
-// inParallel calls do for each index below n, within the cap on transfers, until one fails.
+// InParallel calls do for each index below n, within the cap on transfers, until one fails. Calls must not nest.
 // Calls under way are left to finish, so that their work is not lost to the next attempt.
-func (s *Sink) inParallel(ctx context.Context, n int, do func(i int) error) error {
+func (s *Sink) InParallel(ctx context.Context, n int, do func(i int) error) error {
 	group, failed := errgroup.WithContext(ctx)
 	for i := 0; i < n && failed.Err() == nil; i++ {
 		s.transfers <- struct{}{}

@@ -3,7 +3,6 @@ package files
 import (
 	"context"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"strconv"
 	"strings"
@@ -12,8 +11,6 @@ import (
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/spool"
 )
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // output implements sink.Output.
 type output struct {
@@ -33,7 +30,7 @@ func (o *output) add(f ledger.File, b bucket.Bucket, extents []spool.Extent) {
 }
 
 func (o *output) Stage(ctx context.Context, c *ledger.Commit) error {
-	err := o.sink.inParallel(ctx, len(o.files), func(i int) error { return o.upload(ctx, &o.files[i], c.Claim()) })
+	err := o.sink.InParallel(ctx, len(o.files), func(i int) error { return o.upload(ctx, &o.files[i], c.Claim()) })
 	if err != nil {
 		return err
 	}
@@ -56,11 +53,11 @@ func (o *output) upload(ctx context.Context, f *builtFile, claim ledger.Claim) e
 // stage uploads a file, and notes its staged name, size and checksum. It takes
 // a new name for each attempt: a failed one may still hold its file open.
 func (s *Sink) stage(ctx context.Context, f *ledger.File, claim ledger.Claim, content io.Reader) error {
-	name, sum := s.stagingDir()+"/"+stagedName(claim), new(checksum)
+	name, sum := s.stagingDir()+"/"+stagedName(claim), new(ledger.Checksum)
 	if err := s.Store.Create(ctx, name, io.TeeReader(content, sum)); err != nil {
 		return err
 	}
-	f.Staged, f.Size, f.CRC32C = name, sum.size, sum.crc
+	f.Staged, f.Size, f.CRC32C = name, sum.Size, sum.CRC32C
 	return nil
 }
 
@@ -76,17 +73,6 @@ func pipe(read func(io.Reader) error, write func(io.Writer) error) error {
 	r.CloseWithError(err)
 	<-done
 	return err
-}
-
-// checksum measures what is written to it.
-type checksum struct {
-	size int64
-	crc  uint32
-}
-
-func (c *checksum) Write(data []byte) (int, error) {
-	c.size, c.crc = c.size+int64(len(data)), crc32.Update(c.crc, castagnoli, data)
-	return len(data), nil
 }
 
 func (o *output) Close(bool) error {

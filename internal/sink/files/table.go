@@ -16,11 +16,6 @@ import (
 // ErrSuperseded is from Contents.Open. Another engine has rewritten or deleted the file's rows, as it may in a table.
 var ErrSuperseded = errors.New("another engine has taken the file out of its table")
 
-// InParallel calls do for each index below n, within the sink's cap on transfers, until one fails. Calls must not nest.
-func (s *Sink) InParallel(ctx context.Context, n int, do func(i int) error) error {
-	return s.inParallel(ctx, n, do)
-}
-
 // Put gives a small private file its whole content, in place of any that it had.
 func (s *Sink) Put(ctx context.Context, name string, content io.Reader) error {
 	draft := probesDir + "/" + ledger.NewID() // where what a killed worker leaves is swept
@@ -52,7 +47,7 @@ func (s *Sink) Fetch(ctx context.Context, f ledger.File, scratch *spool.Spool) (
 		return nil, false, err
 	}
 	defer content.Close()
-	var sum checksum
+	var sum ledger.Checksum
 	kept, err := scratch.Keep(io.TeeReader(content, &sum))
-	return kept, sum == checksum{f.Size, f.CRC32C}, err
+	return kept, sum == f.Checksum(), err
 }
