@@ -30,8 +30,9 @@ type Backoff struct{ pause time.Duration }
 // Wait pauses, and returns the context's error if it ends first.
 func (b *Backoff) Wait(ctx context.Context) error {
 	b.pause = Longer(b.pause, firstPause, longestPause)
-	// Jitter keeps workers that failed together from coming back together.
-	timer := time.NewTimer(b.pause/2 + rand.N(b.pause/2))
+	// Jitter keeps workers that failed together from coming back together. The clock seeds it, so a simulated one replays it.
+	jitter := rand.NewPCG(uint64(time.Now().UnixNano()), 0).Uint64() % uint64(b.pause/2)
+	timer := time.NewTimer(b.pause/2 + time.Duration(jitter))
 	defer timer.Stop()
 	select {
 	case <-timer.C:

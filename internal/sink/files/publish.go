@@ -11,8 +11,10 @@ import (
 
 // Publish implements sink.Sink.
 func (s *Sink) Publish(ctx context.Context) error {
-	s.publishing.Lock()
-	defer s.publishing.Unlock()
+	if err := s.publishing.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.publishing.Release(1)
 	listed, state, err := s.guardedState(ctx)
 	if err != nil {
 		return err

@@ -5,10 +5,10 @@ package files
 import (
 	"context"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/weir/weir/internal/bucket"
 	"github.com/weir/weir/internal/format"
@@ -60,8 +60,8 @@ type Config struct {
 type Sink struct {
 	Config
 	transfers  chan struct{}
-	publishing sync.Mutex        // saves lanes from doing the same work; safety does not need it
-	claimed    map[string]string // the topics that no other job was found to have; under publishing
+	publishing *semaphore.Weighted // saves lanes from doing the same work; safety does not need it
+	claimed    map[string]string   // the topics that no other job was found to have; under publishing
 	recipe     string
 	announcer  announcer
 	reswept    atomic.Int64 // when retired files were last deleted again, in Unix seconds
@@ -69,7 +69,7 @@ type Sink struct {
 
 // New returns a sink. It does not connect.
 func New(config Config) *Sink {
-	return &Sink{Config: config, recipe: config.Job.Recipe(), transfers: make(chan struct{}, maxTransfers)}
+	return &Sink{Config: config, recipe: config.Job.Recipe(), transfers: make(chan struct{}, maxTransfers), publishing: semaphore.NewWeighted(1)}
 }
 
 // InParallel calls do for each index below n, within the cap on transfers, until one fails. Calls must not nest.

@@ -63,8 +63,10 @@ func (s *Sink) prepare(ctx context.Context, topic string, given record.Schema) (
 			return b, nil
 		}
 	}
-	s.shaping.Lock()
-	defer s.shaping.Unlock()
+	if err := s.shaping.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.shaping.Release(1)
 	state, err := s.Ledger.State(ctx)
 	if err != nil {
 		return nil, err

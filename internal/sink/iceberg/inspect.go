@@ -22,8 +22,10 @@ var weirsOwn = regexp.MustCompile(`^part-[0-9a-f]{32}-\d+\.parquet$`)
 
 // survey returns what a table holds: as first seen, or with fresh as it is now.
 func (s *Sink) survey(ctx context.Context, name catalog.Name, fresh bool) (*inventory, error) {
-	s.surveying.Lock()
-	defer s.surveying.Unlock()
+	if err := s.surveying.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.surveying.Release(1)
 	v := s.inventories[name]
 	if v != nil && !fresh {
 		return v, nil

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/ledger"
@@ -37,14 +39,14 @@ type Sink struct {
 	catalog   catalog.Catalog
 
 	marks   atomic.Pointer[plan.Watermarks] // every commit that they count is in the tables
-	shaping sync.Mutex                      // saves lanes from racing to make or alter a table; safety does not need it
+	shaping *semaphore.Weighted             // saves lanes from racing to make or alter a table; safety does not need it
 
 	guarded sync.Map // topics
 
 	mutex  sync.Mutex
 	shapes map[catalog.Name]*shape // as last seen
 
-	surveying   sync.Mutex
+	surveying   *semaphore.Weighted
 	inventories map[catalog.Name]*inventory
 }
 
@@ -52,6 +54,7 @@ type Sink struct {
 func New(config Config) *Sink {
 	s := &Sink{
 		config: config, warehouse: config.Warehouse, catalog: config.Catalog,
+		shaping: semaphore.NewWeighted(1), surveying: semaphore.NewWeighted(1),
 		shapes: map[catalog.Name]*shape{}, inventories: map[catalog.Name]*inventory{},
 	}
 	config.Files.Layout, config.Files.Enlist, config.Files.Apart = nil, s.enlist, s.landsApart
