@@ -64,14 +64,21 @@ supervise() {
 }
 
 stop_daemons() {
-  [ ${#daemons[@]} -eq 0 ] || kill -s "$stop_signal" "${daemons[@]}" || true
+  local pid
+  for pid in $(jobs -pr); do kill -s "$stop_signal" "$pid" || true; done # an ended one's id may be another's by now
   wait
 }
 
-# daemon NAME COMMAND... runs COMMAND in the background, with its output in NAME.log.
+# daemon NAME COMMAND... runs COMMAND in the background, with its output in NAME.log. For the fault run, it
+# adds the words that a function NAME_arguments prints, and keeps the command and its process id.
 daemon() {
-  "${@:2}" >"$1.log" 2>&1 &
+  local more=
+  if declare -F "$1_arguments" >/dev/null; then more=$("$1_arguments"); fi
+  printf '%s\0' "${@:2}" >"$1.command"
+  # shellcheck disable=SC2086
+  "${@:2}" $more >"$1.log" 2>&1 &
   daemons+=($!)
+  echo $! >"$1.pid"
 }
 
 # until_true COMMAND... repeats COMMAND until it succeeds, and fails if a daemon dies first.
