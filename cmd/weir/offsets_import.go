@@ -70,11 +70,11 @@ func (f originFlags) open(a *app.App) (offsets.Origin, error) {
 			return a.OpenGroup(name)
 		},
 		"from-spark": func() (offsets.Origin, error) {
-			folder, err := openFolder(cmd, "from-spark")
+			folder, err := openFolder(a, cmd, "from-spark")
 			return offsets.Spark{Folder: folder}, err
 		},
 		"from-connect": func() (offsets.Origin, error) {
-			folder, err := openFolder(cmd, "from-connect")
+			folder, err := openFolder(a, cmd, "from-connect")
 			return offsets.Connect{Folder: folder}, err
 		},
 	}
@@ -89,12 +89,12 @@ func (f originFlags) open(a *app.App) (offsets.Origin, error) {
 	return openers[given[0]]()
 }
 
-func openFolder(cmd *cobra.Command, flag string) (offsets.Folder, error) {
+func openFolder(a *app.App, cmd *cobra.Command, flag string) (offsets.Folder, error) {
 	u, err := optionalFlag(cmd, flag, offsets.ParsePath)
 	if err != nil {
 		return offsets.Folder{}, err
 	}
-	return app.OpenFolder(u)
+	return a.OpenFolder(u)
 }
 
 func describeImport(w io.Writer, r app.Import) {

@@ -46,7 +46,7 @@ func Open(j *job.Job, spoolDir string, log *slog.Logger) (*App, error) {
 		return nil, err
 	}
 	if a.Ledger = ledger.New(a.db, j.Name, j.Fingerprint()); j.Sink.Stored() {
-		if a.Store, err = openStore(j.Sink.URL, j.Sink.S3, spoolDir); err != nil {
+		if a.Store, err = openStore(j.Sink.URL, j.Sink, spoolDir); err != nil {
 			return nil, errors.Join(err, a.db.Close())
 		}
 	}

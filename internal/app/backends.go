@@ -18,7 +18,13 @@ import (
 )
 
 func suppliers(src job.Source) func(source.Limits) (source.Supplier, error) {
-	return func(limits source.Limits) (source.Supplier, error) { return kafka.Open(src, limits) }
+	return func(limits source.Limits) (source.Supplier, error) {
+		src := src
+		if limits.Topic != "" {
+			src.Topics, src.Pattern, src.Exclude = []string{limits.Topic}, nil, nil
+		}
+		return kafka.Open(src, limits)
+	}
 }
 
 // checkSource refuses properties that are wrong or unsafe, and logs those that have no effect.
@@ -30,12 +36,13 @@ func checkSource(src job.Source, log *slog.Logger) error {
 	return err
 }
 
-func openStore(u *url.URL, settings job.S3, spoolDir string) (store.Store, error) {
+// openStore reaches u with the sink's settings for its kind of store.
+func openStore(u *url.URL, settings job.Sink, spoolDir string) (store.Store, error) {
 	switch u.Scheme {
 	case "hdfs":
-		return hdfs.Open(u)
+		return hdfs.Open(u, settings.Kerberos)
 	case "s3":
-		return s3.Open(u, settings, spoolDir)
+		return s3.Open(u, settings.S3, spoolDir)
 	default:
 		return local.Open(u.Path), nil
 	}

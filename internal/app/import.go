@@ -127,9 +127,9 @@ func OpenTable(database *url.URL, name, group string) (offsets.Table, error) {
 	return offsets.Table{DB: db, Name: name, Group: group}, err
 }
 
-// OpenFolder prepares another program's folder. The caller closes it.
-func OpenFolder(u *url.URL) (offsets.Folder, error) {
-	root, err := openStore(u, job.S3{}, "")
+// OpenFolder prepares another program's folder, with the job's login to HDFS. The caller closes it.
+func (a *App) OpenFolder(u *url.URL) (offsets.Folder, error) {
+	root, err := openStore(u, job.Sink{Kerberos: a.Job.Sink.Kerberos}, "")
 	return offsets.Folder{URL: u, Store: root}, err
 }
 

@@ -34,7 +34,7 @@ var badJobs = []struct {
 	{"- a", 1, "must hold keys"},
 	{sinkLine, 1, "source.brokers is missing"},
 	{sourceLine + "sink:", 2, "sink.url is missing"},
-	{sourceLine + "sink: /data", 2, "compression, file, format, formulas, key"},
+	{sourceLine + "sink: /data", 2, "compression, file, format, formulas, kerberos, key"},
 	{inSink("publish: sealed\n  path: all"), 3, "neither sink.path nor sink.file holds a time"},
 	{inSink("on_seal: ./add.sh orders"), 3, "without a shell"},
 	{inSink("on_seal: []"), 3, "is not a command"},

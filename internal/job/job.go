@@ -137,7 +137,8 @@ type Sink struct {
 	MaxFileSize int64
 	OnSeal      Command
 
-	S3 S3
+	S3       S3
+	Kerberos Kerberos
 
 	Table string   // it may hold TopicPlaceholder
 	Key   []string // none to append

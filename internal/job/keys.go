@@ -45,6 +45,7 @@ func jobKeys(j *Job, dir string) table {
 	}
 	maps.Copy(keys, icebergKeys(&j.Sink.Catalog, dir))
 	maps.Copy(keys, s3Keys(&j.Sink.S3))
+	maps.Copy(keys, kerberosKeys(&j.Sink.Kerberos, dir))
 	maps.Copy(keys, topicKeys(&j.Default, dir))
 	return keys
 }

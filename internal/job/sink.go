@@ -45,7 +45,7 @@ func (s *Sink) finish(given settings) ([]placeholder, error) {
 	if err := s.chooseKind(given); err != nil {
 		return nil, err
 	}
-	if err := s.finishS3(given); err != nil {
+	if err := cmp.Or(s.finishS3(given), s.checkKerberos(given)); err != nil {
 		return nil, err
 	}
 	if s.Format == Parquet {

@@ -56,7 +56,8 @@ security_settings() {
     ssl.{key,trust}store.{type=PKCS12,password=store-secret} listener.name.ssl.ssl.client.auth=required \
     listener.name.sasl_ssl.sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER,GSSAPI \
     listener.name.sasl_plaintext.sasl.enabled.mechanisms=SCRAM-SHA-512,GSSAPI \
-    connections.max.reauth.ms=3600000 sasl.kerberos.service.name=kafka \
+    connections.max.reauth.ms=3600000 listener.name.sasl_plaintext.gssapi.connections.max.reauth.ms=5000 \
+    sasl.kerberos.service.name=kafka \
     "listener.name.sasl_ssl.plain.sasl.jaas.config=$modules.plain.PlainLoginModule required user_weir=\"login-secret\";" \
     listener.name.sasl_{ssl,plaintext}.scram-sha-{256,512}".sasl.jaas.config=$modules.scram.ScramLoginModule required;" \
     listener.name.sasl_{ssl,plaintext}".gssapi.sasl.jaas.config=com.sun.security.auth.module.Krb5LoginModule required \
@@ -74,6 +75,8 @@ kdc_start() {
 default_realm = WEIR.TEST
 dns_lookup_kdc = false
 udp_preference_limit = 1
+# Servers honour a ticket for this many seconds past its end.
+clockskew = 10
 [kdcdefaults]
 kdc_listen = 127.0.0.1:$kdc_port
 kdc_tcp_listen = 127.0.0.1:$kdc_port

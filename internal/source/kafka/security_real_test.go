@@ -98,6 +98,7 @@ func TestRealStoresThatDoNotOpen(t *testing.T) {
 		{"another's key", broker, wrongKey + "stranger.key", "no certificate belongs to its private key"},
 		{"a trust store for a key store", broker, realTLS + store("key", "trust.jks", "store-secret"), "holds no private key"},
 		{"a certificate for a keytab", broker, realSASL + realKerberos + jaas("Krb5", `keyTab="STORES/ca.pem" principal=weir`), "is not a keytab"},
+		{"another's keytab", broker, realSASL + realKerberos + jaas("Krb5", `keyTab="KERBEROS/weir.keytab" principal=nobody`), "no key for nobody@WEIR.TEST, only for weir@WEIR.TEST"},
 	})
 }
 
@@ -148,8 +149,6 @@ func TestRealKerberos(t *testing.T) {
 		{"librdkafka's names", k.SASLSSL, realSASL + realKerberos + "sasl.kerberos.keytab=KERBEROS/weir.keytab|sasl.kerberos.principal=weir", ""},
 		{"a ticket cache", k.SASLSSL, realSASL + realKerberos + jaas("Krb5", `useTicketCache=true ticketCache="KERBEROS/weir.ccache"`), ""},
 		{"no ticket cache", k.SASLSSL, realSASL + realKerberos + jaas("Krb5", `useTicketCache=true ticketCache="absent"`), "cannot read the ticket cache"},
-		{"an unknown user", k.SASLSSL, realSASL + keytab("nobody"), "PRINCIPAL_UNKNOWN"},
-		{"another's keytab", k.SASLSSL, realSASL + keytab("kafka/localhost"), "cannot get a Kerberos ticket"},
 		{"an unknown service", k.SASLSSL, realSASL + "sasl.kerberos.service.name=other|" + keytab("weir"), "for the service other"},
 	})
 }

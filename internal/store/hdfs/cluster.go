@@ -24,6 +24,7 @@ type cluster struct {
 	name      string   // the URL's authority
 	namenodes []string // host:port
 	user      string
+	security  *security // nil for simple authentication
 
 	useDatanodeHostname bool
 	replication         int   // 0 for the server's default

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/internal/halt"
+	"github.com/weir/weir/internal/job"
 )
 
 func must[T any](value T, err error) T {
@@ -80,7 +81,7 @@ func TestBadConfiguration(t *testing.T) {
 	} {
 		conf := maps.Clone(federation)
 		conf[c.key] = c.value
-		_, err := open(must(url.Parse(c.address)), conf)
+		_, err := open(must(url.Parse(c.address)), conf, job.Kerberos{})
 		if wantError(t, err, true, c.want); strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q holds the password", err)
 		}
@@ -116,19 +117,19 @@ func TestOpenReadsTheEnvironment(t *testing.T) {
 	address := must(url.Parse("hdfs:///x"))
 
 	t.Setenv("HADOOP_CONF_DIR", "")
-	if c := must(Open(address)).cluster; c.name != "home.invalid" || c.user != "etl" || c.umask != 0o022 || c.useDatanodeHostname {
+	if c := must(Open(address, job.Kerberos{})).cluster; c.name != "home.invalid" || c.user != "etl" || c.umask != 0o022 || c.useDatanodeHostname {
 		t.Errorf("from HADOOP_HOME: %+v", c)
 	}
 	t.Setenv("HADOOP_CONF_DIR", confDir)
-	if c := must(Open(address)).cluster; c.name != "conf.invalid" || c.replication != 2 || c.blockSize != 256<<20 ||
+	if c := must(Open(address, job.Kerberos{})).cluster; c.name != "conf.invalid" || c.replication != 2 || c.blockSize != 256<<20 ||
 		c.umask != 0o027 || !c.useDatanodeHostname {
 		t.Errorf("from HADOOP_CONF_DIR: %+v", c)
 	}
 	writeSite(t, confDir, "hdfs-site.xml", "<configuration><property>")
-	_, err := Open(address)
+	_, err := Open(address, job.Kerberos{})
 	wantError(t, err, true, confDir)
 	t.Setenv("HADOOP_CONF_DIR", filepath.Join(confDir, "mistyped"))
-	_, err = Open(address)
+	_, err = Open(address, job.Kerberos{})
 	wantError(t, err, true, "mistyped", "no core-site.xml")
 }
 

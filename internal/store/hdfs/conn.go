@@ -82,10 +82,13 @@ func withoutAddresses(err error) error {
 	return err
 }
 
-const (
-	greetingSize    = 1024
-	kerberosRefusal = "SIMPLE authentication is not enabled"
-)
+const greetingSize = 2048
+
+// refusals are what a namenode says before it hangs up on a handshake. The client drops the words.
+var refusals = map[string]error{
+	"SIMPLE authentication is not enabled": errKerberos,
+	"GSS initiate failed":                  errTicketRefused,
+}
 
 // namenodeConn tells its session what the client does not pass on.
 type namenodeConn struct {
@@ -98,7 +101,11 @@ func (c *namenodeConn) Read(p []byte) (int, error) {
 	n, err := c.conn.Read(p)
 	if room := greetingSize - len(c.greeting); room > 0 {
 		c.greeting = append(c.greeting, p[:min(n, room)]...)
-		c.session.wantsKerberos.Store(bytes.Contains(c.greeting, []byte(kerberosRefusal)))
+		for words, refusal := range refusals {
+			if bytes.Contains(c.greeting, []byte(words)) {
+				_ = c.session.noteRefusal(refusal)
+			}
+		}
 	}
 	return n, c.session.noteNamenodeFault(err)
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/weir/weir/internal/retry"
 )
 
+// encryptedFlag is HAS_CRYPT in a file's status.
+const encryptedFlag = 2
+
 func (c *session) create(file string, content io.Reader) error {
 	defaults, err := c.client.ServerDefaults()
 	if err != nil {
@@ -56,11 +59,14 @@ func (c *session) prepareDir(dir string) error {
 	if err != nil {
 		return err
 	}
-	// The client would write plain blocks where the namenode expects stripes.
-	if info.Sys().(*hdfs.FileStatus).GetEcPolicy() != nil {
+	switch status := info.Sys().(*hdfs.FileStatus); {
+	case status.GetEcPolicy() != nil: // the client would write plain blocks where the namenode expects stripes
 		return errErasureCoded
+	case status.GetFlags()&encryptedFlag != 0:
+		return errEncryptionZone
+	default:
+		return nil
 	}
-	return nil
 }
 
 // writeBlocks syncs at the end of every block, since a sync reaches only the

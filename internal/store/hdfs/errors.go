@@ -14,13 +14,17 @@ import (
 )
 
 var (
-	errKerberos     = errors.New("the cluster demands Kerberos, which Weir does not support")
-	errErasureCoded = errors.New("the folder is erasure-coded, and Weir writes only replicated files")
-	errNotDirectory = fmt.Errorf("a file stands in a directory's place: %w", syscall.ENOTDIR)
-	errBadName      = errors.New("HDFS refuses the name")
-	errBadSetting   = errors.New("HDFS refuses a setting")
-	errRemoved      = errors.New("the file was removed while it was being written")
-	errStandby      = errors.New("it is standby")
+	errKerberos       = errors.New("it demands Kerberos, but in Hadoop's configuration " + authenticationKey + " is not kerberos")
+	errNoKerberos     = errors.New("it has no Kerberos, but in Hadoop's configuration " + authenticationKey + " is kerberos")
+	errTicketRefused  = errors.New("it refused the Kerberos ticket: check the clocks, and " + principalKey + "; its log has the reason")
+	errWeakProtection = errors.New("it protects calls too little")
+	errEncryptionZone = errors.New("the folder is in an encryption zone, which Weir does not support")
+	errErasureCoded   = errors.New("the folder is erasure-coded, and Weir writes only replicated files")
+	errNotDirectory   = fmt.Errorf("a file stands in a directory's place: %w", syscall.ENOTDIR)
+	errBadName        = errors.New("HDFS refuses the name")
+	errBadSetting     = errors.New("HDFS refuses a setting")
+	errRemoved        = errors.New("the file was removed while it was being written")
+	errStandby        = errors.New("it is standby")
 )
 
 // fault is an error, and who it came from.
@@ -53,9 +57,12 @@ func plain(err error) error {
 	}
 	remote, ok := errors.AsType[remoteError](err)
 	if !ok {
-		// The client reduces this one to text.
-		if err != nil && strings.Contains(err.Error(), "(org.apache.hadoop.ipc.StandbyException)") {
+		// The client reduces these to text.
+		switch text := fmt.Sprint(err); {
+		case strings.Contains(text, "(org.apache.hadoop.ipc.StandbyException)"):
 			return errStandby
+		case strings.Contains(text, "unexpected SASL state: SUCCESS"):
+			return errNoKerberos
 		}
 		return err
 	}
@@ -82,8 +89,10 @@ func (c *cluster) advise(err error) error {
 	stop := halt.Errorf(halt.Failed, "%w", err)
 	lookup, _ := errors.AsType[*net.DNSError](err)
 	switch {
-	case errors.Is(err, errKerberos):
-		return stop.Try("use a cluster with simple authentication")
+	case errors.Is(err, errKerberos) || errors.Is(err, errNoKerberos) || errors.Is(err, errWeakProtection):
+		return stop.Try(confFix)
+	case errors.Is(err, errEncryptionZone):
+		return stop.Try("change sink.url to a folder outside the zone")
 	case errors.Is(err, errErasureCoded):
 		return stop.Try("hdfs ec -setPolicy -replicate -path FOLDER")
 	case errors.Is(err, errNotDirectory):
@@ -94,8 +103,7 @@ func (c *cluster) advise(err error) error {
 		return stop.Try("correct dfs.blocksize or dfs.replication in hdfs-site.xml")
 	case errors.Is(err, fs.ErrPermission):
 		// HDFS also gives this answer for a path that leads through a file.
-		return halt.Errorf(halt.Failed, "%w to user %s", err, c.user).
-			Try("let that user write there and see that each parent is a folder, or set HADOOP_USER_NAME")
+		return stop.Try("let that user write there and see that each parent is a folder, or be another: by HADOOP_USER_NAME, or with Kerberos by sink.kerberos")
 	case lookup != nil && lookup.IsNotFound && lookup.Name == c.name:
 		return fmt.Errorf("%w (if it is a nameservice, set HADOOP_CONF_DIR)", err)
 	default:

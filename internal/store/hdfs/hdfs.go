@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/halt"
+	"github.com/weir/weir/internal/job"
 )
 
 // Store is a store.Store on HDFS.
@@ -25,17 +26,20 @@ type Store struct {
 
 // Open returns the store at hdfs://NAMENODE[:PORT]/PATH, hdfs://NAMESERVICE/PATH
 // or hdfs:///PATH. It reads Hadoop's configuration, and connects to nothing yet.
-func Open(u *url.URL) (*Store, error) {
+func Open(u *url.URL, as job.Kerberos) (*Store, error) {
 	conf, err := loadConfig()
 	if err != nil {
 		return nil, err
 	}
-	return open(u, conf)
+	return open(u, conf, as)
 }
 
-func open(u *url.URL, conf config) (*Store, error) {
+func open(u *url.URL, conf config, as job.Kerberos) (*Store, error) {
 	c, err := conf.cluster(u)
 	if err != nil {
+		return nil, err
+	}
+	if c.security, err = conf.security(as); err != nil {
 		return nil, err
 	}
 	return &Store{cluster: c, root: path.Join("/", u.Path), pool: pool{cluster: c}}, nil

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/weir/weir/internal/job"
 )
 
 // serve calls handle for each connection to the address that it returns.
@@ -54,7 +56,7 @@ func nameservice(conf config, name string, addresses ...string) config {
 }
 
 func openStore(t *testing.T, address string, conf config) *Store {
-	s := must(open(must(url.Parse(address)), conf))
+	s := must(open(must(url.Parse(address)), conf, job.Kerberos{}))
 	t.Cleanup(func() { s.Close() })
 	return s
 }
@@ -84,7 +86,7 @@ func TestContextEndsTheWaitForANamenode(t *testing.T) {
 
 func TestKerberosHalts(t *testing.T) {
 	// An RpcResponseHeaderProto, for call -1 and with the status FATAL, as Hadoop sends it.
-	const class, message = "org.apache.hadoop.security.AccessControlException", kerberosRefusal + ".  Available:[TOKEN, KERBEROS]"
+	const class, message = "org.apache.hadoop.security.AccessControlException", "SIMPLE authentication is not enabled.  Available:[TOKEN, KERBEROS]"
 	header := "\x08\xff\xff\xff\xff\x0f\x10\x02\x22" + string(rune(len(class))) + class + "\x2a" + string(rune(len(message))) + message
 	body := append(binary.AppendUvarint(nil, uint64(len(header))), header...)
 	secure := serve(t, func(c net.Conn) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
+	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/store/storetest"
 	"github.com/weir/weir/test/realsvc"
@@ -49,7 +50,7 @@ func TestRealStore(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) func() store.Store {
 		root := must(url.Parse(realsvc.HDFS(t) + "/not/yet"))
 		// Small blocks, so that files span several.
-		return func() store.Store { return must(open(root, config{"dfs.blocksize": "1m"})) }
+		return func() store.Store { return must(open(root, config{"dfs.blocksize": "1m"}, job.Kerberos{})) }
 	})
 }
 
@@ -199,7 +200,7 @@ func TestRealNameserviceFindsItsActiveNamenode(t *testing.T) {
 func TestRealFailover(t *testing.T) {
 	root := must(url.Parse(realsvc.HDFS(t)))
 	t.Setenv("HADOOP_CONF_DIR", realsvc.HadoopConfDir(t))
-	s := must(Open(&url.URL{Scheme: "hdfs", Path: root.Path}))
+	s := must(Open(&url.URL{Scheme: "hdfs", Path: root.Path}, job.Kerberos{}))
 	defer s.Close()
 	put(t, s, "staged/before", []byte("before"))
 

@@ -3,10 +3,14 @@ package hdfs
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"net"
 	"sync/atomic"
 
 	"github.com/colinmarc/hdfs/v2"
+
+	"github.com/weir/weir/internal/kerberos"
 )
 
 // session is a client of one namenode, used by one call at a time.
@@ -15,13 +19,14 @@ type session struct {
 	namenode string // its address
 	datanode string // the address last dialled
 	client   *hdfs.Client
+	ticket   *kerberos.Ticket // nil for simple authentication
 
 	life context.Context    // its connections close when this ends
 	cut  context.CancelFunc // ends life
 
 	// The client hides these behind text, or "unexpected sequence number".
 	namenodeFault atomic.Pointer[fault]
-	wantsKerberos atomic.Bool
+	refusal       atomic.Pointer[fault] // of the handshake
 }
 
 func newSession(c *cluster, namenode string) *session {
@@ -32,18 +37,26 @@ func newSession(c *cluster, namenode string) *session {
 
 // start connects, and fails unless the namenode is active.
 func (c *session) start() (err error) {
-	c.client, err = hdfs.NewClient(hdfs.ClientOptions{
+	options := hdfs.ClientOptions{
 		Addresses:           []string{c.namenode},
 		User:                c.cluster.user,
 		UseDatanodeHostname: c.cluster.useDatanodeHostname,
 		NamenodeDialFunc:    c.dialNamenode,
 		DatanodeDialFunc:    c.dialDatanode,
-	})
-	if err == nil {
+	}
+	if s := c.cluster.security; s != nil {
+		if c.ticket, err = s.ticket(c.life, c.namenode); err != nil {
+			return &fault{"namenode " + c.namenode, err}
+		}
+		options.KerberosClient, options.KerberosServicePrincipleName = c.ticket.Client, c.ticket.Service
+		// With neither, the namenode says whether data is to be encrypted.
+		options.DataTransferProtection, options.SkipSaslForPrivilegedDatanodePorts = s.data.String(), s.data != unprotected && !s.encrypted
+	}
+	if c.client, err = hdfs.NewClient(options); err == nil {
 		err = c.probe()
 	}
-	if err != nil && c.wantsKerberos.Load() {
-		return &fault{"namenode " + c.namenode, errKerberos}
+	if refusal := c.refusal.Load(); err != nil && refusal != nil {
+		return refusal
 	}
 	return err
 }
@@ -80,7 +93,17 @@ func (c *session) blame(err error) *fault {
 	if known := c.namenodeFault.Load(); known != nil {
 		return known
 	}
-	return &fault{"namenode " + c.namenode, plain(err)}
+	if err = plain(err); errors.Is(err, fs.ErrPermission) {
+		err = fmt.Errorf("%w to user %s", err, c.user())
+	}
+	return &fault{"namenode " + c.namenode, err}
+}
+
+func (c *session) user() string {
+	if c.ticket != nil {
+		return c.ticket.User
+	}
+	return c.cluster.user
 }
 
 func (c *session) close() {
@@ -96,7 +119,16 @@ func (c *session) dialNamenode(_ context.Context, _, address string) (net.Conn, 
 		return nil, c.noteNamenodeFault(err)
 	}
 	c.namenodeFault.Store(nil)
-	return &namenodeConn{conn: link, session: c}, nil
+	bare := &namenodeConn{conn: link, session: c}
+	if c.ticket == nil {
+		return bare, nil
+	}
+	return &protectedConn{Conn: bare, key: c.ticket.Key, least: c.cluster.security.rpc, refuse: c.noteRefusal}, nil
+}
+
+func (c *session) noteRefusal(err error) error {
+	c.refusal.Store(&fault{"namenode " + c.namenode, err})
+	return err
 }
 
 func (c *session) dialDatanode(_ context.Context, _, address string) (net.Conn, error) {

@@ -14,6 +14,7 @@ hdfs_export() {
   export WEIR_TEST_HADOOP_JARS=$cache/hadoop/jars
 }
 
+# hdfs_settings HOST RPC_ONE RPC_TWO HTTP_ONE HTTP_TWO
 hdfs_settings() {
   cat <<END
 fs.defaultFS hdfs://lake
@@ -22,10 +23,10 @@ dfs.nameservices lake
 dfs.ha.namenodes.lake one,two
 dfs.ha.fencing.methods shell(true)
 dfs.client.failover.proxy.provider.lake org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider
-dfs.namenode.rpc-address.lake.one 127.0.0.1:$hdfs_rpc_one
-dfs.namenode.rpc-address.lake.two 127.0.0.1:$hdfs_rpc_two
-dfs.namenode.http-address.lake.one 127.0.0.1:$hdfs_http_one
-dfs.namenode.http-address.lake.two 127.0.0.1:$hdfs_http_two
+dfs.namenode.rpc-address.lake.one $1:$2
+dfs.namenode.rpc-address.lake.two $1:$3
+dfs.namenode.http-address.lake.one $1:$4
+dfs.namenode.http-address.lake.two $1:$5
 dfs.namenode.name.dir.lake.one $PWD/one
 dfs.namenode.name.dir.lake.two $PWD/two
 dfs.namenode.shared.edits.dir file://$PWD/edits
@@ -40,12 +41,13 @@ dfs.replication 1
 END
 }
 
+# hdfs_configure makes ./conf from the KEY VALUE lines on its input.
 hdfs_configure() {
   # The daemons look for their web pages on the class path, and the jars have none.
   mkdir -p edits conf/webapps/{static,hdfs,datanode}
   cat >conf/core-site.xml <<XML
 <configuration>
-$(hdfs_settings | sed -E 's|([^ ]+) (.*)|<property><name>\1</name><value>\2</value></property>|')
+$(sed -E 's|([^ ]+) (.*)|<property><name>\1</name><value>\2</value></property>|')
 </configuration>
 XML
   cp conf/core-site.xml conf/hdfs-site.xml # or Hadoop's defaults for HDFS would override it
@@ -62,7 +64,7 @@ hdfs_has_both_reports() { [ "$(grep -cs 'Successfully sent block report' datanod
 hdfs_start() {
   local java=(java -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$WEIR_TEST_HDFS_CONF:$WEIR_TEST_HADOOP_JARS/*")
   local package=org.apache.hadoop.hdfs id
-  hdfs_configure
+  hdfs_settings 127.0.0.1 "$hdfs_rpc_one" "$hdfs_rpc_two" "$hdfs_http_one" "$hdfs_http_two" | hdfs_configure
   "${java[@]}" $package.server.namenode.NameNode -D dfs.ha.namenode.id=one -format -force
   cp -R one two
   for id in one two; do
