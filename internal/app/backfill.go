@@ -22,7 +22,7 @@ func (a *App) refuseExpired(ctx context.Context, held *ledger.State, o RunOption
 	if err != nil || len(floors) == 0 {
 		return err
 	}
-	v, err := a.view(ctx, a.NewSupplier, samplerLimits)
+	v, err := a.view(ctx, samplerLimits)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ type Estimate struct {
 
 // Estimate is for a sink that stores files, run on this machine with so much memory. It uses only the source.
 func (a *App) Estimate(ctx context.Context, memory int64) (e Estimate, _ error) {
-	v, err := a.view(ctx, a.NewSupplier, samplerLimits)
+	v, err := a.view(ctx, samplerLimits)
 	if err != nil {
 		return e, err
 	}

@@ -59,11 +59,11 @@ type view struct {
 
 // viewSource lists the job's logs. The caller closes the view.
 func (a *App) viewSource(ctx context.Context) (*view, error) {
-	return a.view(ctx, a.NewSupplier, source.Limits{})
+	return a.view(ctx, source.Limits{})
 }
 
-func (a *App) view(ctx context.Context, open func(source.Limits) (source.Supplier, error), limits source.Limits) (*view, error) {
-	supplier, err := open(limits)
+func (a *App) view(ctx context.Context, limits source.Limits) (*view, error) {
+	supplier, err := a.NewSupplier(limits)
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ type SampledRecord struct {
 // Sample reads up to n records from a position, as a first run would. It uses only the source.
 func (a *App) Sample(ctx context.Context, from job.Position, n int) (Sample, error) {
 	result := Sample{Columns: map[string][]SampledColumn{}}
-	v, err := a.view(ctx, a.NewSupplier, samplerLimits)
+	v, err := a.view(ctx, samplerLimits)
 	if err != nil {
 		return result, err
 	}

@@ -103,9 +103,9 @@ func (s *sampler) take(run *source.Run, share int) (int, error) {
 
 // sampleEnds passes on a topic's oldest records, and then its newest, since its shape may have changed.
 func (a *App) sampleEnds(ctx context.Context, topic string, see func(record.Partition, *record.Record)) error {
-	only := a.Job.Source
-	only.Topics, only.Pattern, only.Exclude = []string{topic}, nil, nil
-	v, err := a.view(ctx, suppliers(only), samplerLimits)
+	limits := samplerLimits
+	limits.Topic = topic
+	v, err := a.view(ctx, limits)
 	if err != nil {
 		return err
 	}
