@@ -54,6 +54,9 @@ linters:
     # own packages to the files of all the layers below it.
     depguard:
       rules:
+        server:
+          files: ["**/internal/**", "!**/internal/server/**"]
+          deny: [pkg: github.com/weir/weir/internal/server]
         app-demo:
           files: ["**/internal/{audit,engine,sink,state,broker,consume,produce,offsets,plan,ledger,source,sqldb,store,draft,decode,infer,transform,format,job,bucket,timefmt,spool,retry,halt,record,number}/**"]
           deny: [pkg: github.com/weir/weir/internal/app, pkg: github.com/weir/weir/internal/demo]

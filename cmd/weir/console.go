@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
@@ -14,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/record"
@@ -27,6 +29,8 @@ type console struct {
 	stdout io.Writer
 	stderr *statusLine
 	log    *slog.Logger // nil until the command line is accepted
+
+	running atomic.Pointer[engine.Engine] // the latest run, once there is one
 
 	json                bool
 	logFormat, logLevel string

@@ -41,6 +41,7 @@ of times, beside any other run, and each record lands once.
 	memory := cmd.Flags().String("memory", "512MB", "the whole process's memory budget, as a `SIZE`")
 	cmd.Flags().StringVar(&options.SpoolDir, "spool-dir", os.TempDir(), "the `FOLDER` in which files are built")
 	cmd.Flags().DurationVar(&options.DrainTimeout, "drain-timeout", defaultDrainTimeout, "how long a stop may take to commit what was read")
+	cmd.Flags().String("listen", "", "answer /healthz and /readyz at this `HOST:PORT`")
 	return jobCommand(c, cmd, func(ctx context.Context, a *app.App) error {
 		var fromErr, toErr, memoryErr error
 		zone, now := a.Job.Default.Time.Zone, time.Now()
@@ -53,6 +54,11 @@ of times, beside any other run, and each record lands once.
 		if err := checkRunOptions(options); err != nil {
 			return err
 		}
+		stopListening, err := c.listen(cmd)
+		if err != nil {
+			return err
+		}
+		defer stopListening()
 		app.LimitMemory(options.Memory)
 		options.Stdout = c.lendStdout(a.Job)
 		run := c.run
@@ -118,6 +124,7 @@ func (c *console) run(ctx context.Context, a *app.App, options app.RunOptions) (
 	if err != nil {
 		return nil, err
 	}
+	c.running.Store(e)
 	if options.To != nil && a.Job.Sink.Kind != job.Console {
 		defer c.stderr.showProgress(e.Progress)()
 	}

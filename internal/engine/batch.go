@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record"
+	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/sink"
 	"github.com/weir/weir/internal/source"
 )
@@ -127,6 +128,9 @@ func (l *lane) changeSchema(ctx context.Context, p record.Partition) error {
 func (l *lane) startOver(ctx context.Context, cause error) error {
 	if !halt.Is(cause) {
 		l.Log.Warn("waiting for the spool; the batch will be read again", "error", cause)
+		wait := &retry.Wait{Service: "spool"}
+		l.progress.waits.Note(wait, cause)
+		defer l.progress.waits.End(wait)
 	}
 	err := l.settle(ctx)
 	if l.drop(); err != nil {

@@ -103,6 +103,7 @@ func New(config Config) *Engine {
 // Run lands records until the range is done, something halts, or ctx ends.
 // It then commits what it has read. It waits out every outage.
 func (e *Engine) Run(ctx context.Context) error {
+	ctx = e.progress.waits.Watch(ctx)
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
 	e.stop = stop

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record"
+	"github.com/weir/weir/internal/retry"
 )
 
 // Totals is what a run has committed.
@@ -24,12 +25,15 @@ type Progress struct {
 	Totals
 	Done, Total int64 // offsets of a bounded run that are read, and in all
 	Finished    bool  // a bounded run has committed all of its range
+	Begun       bool  // it has its cursors, and reads
+	Waits       []retry.Wait
 }
 
 type progress struct {
 	planned     atomic.Bool
 	done, total atomic.Int64
 	busyLanes   atomic.Int64
+	waits       retry.Waits
 
 	mutex  sync.Mutex
 	totals Totals
@@ -62,7 +66,7 @@ func (e *Engine) Progress() Progress {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	return Progress{
-		Totals: p.totals, Done: p.done.Load(), Total: p.total.Load(),
+		Totals: p.totals, Done: p.done.Load(), Total: p.total.Load(), Begun: p.planned.Load(), Waits: p.waits.List(),
 		Finished: e.To != nil && p.planned.Load() && p.busyLanes.Load() == 0,
 	}
 }

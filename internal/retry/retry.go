@@ -46,7 +46,8 @@ func (b *Backoff) Wait(ctx context.Context) error {
 // each failure as a wait for the named service.
 func Forever(ctx context.Context, log *slog.Logger, service string, try func() error) error {
 	var backoff Backoff
-	start := time.Now()
+	start, waits, wait := time.Now(), waitsOf(ctx), &Wait{Service: service}
+	defer waits.End(wait)
 	for attempt := 1; ; attempt++ {
 		err := try()
 		if err == nil && attempt > 1 {
@@ -55,6 +56,7 @@ func Forever(ctx context.Context, log *slog.Logger, service string, try func() e
 		if err == nil || halt.Is(err) || ctx.Err() != nil {
 			return err
 		}
+		waits.Note(wait, err)
 		log.Warn("waiting for the "+service, "attempt", attempt, "error", err)
 		if backoff.Wait(ctx) != nil {
 			return fmt.Errorf("stopped while waiting for the %s: %w", service, err)

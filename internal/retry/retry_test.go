@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -107,4 +108,28 @@ func TestGivingUp(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAWaitIsListedForAsLongAsItLasts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var waits retry.Waits
+		start, ctx := time.Now(), waits.Watch(t.Context())
+		for range 2 {
+			go func() {
+				_ = retry.Forever(ctx, slog.New(slog.DiscardHandler), "sink", func() error {
+					if time.Since(start) > time.Minute {
+						return nil
+					}
+					return errors.New("down")
+				})
+			}()
+		}
+		time.Sleep(time.Minute)
+		if got, want := waits.List(), []retry.Wait{{Service: "sink", Since: start, Error: "down"}}; !slices.Equal(got, want) {
+			t.Errorf("during the outage: %v, want %v", got, want)
+		}
+		if time.Sleep(time.Minute); len(waits.List()) > 0 {
+			t.Errorf("after it: %v", waits.List())
+		}
+	})
 }
