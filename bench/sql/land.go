@@ -43,9 +43,9 @@ type cost struct {
 }
 
 // land runs the job of the main benchmark, with sections in place of its sink and ledger.
-func land(s scratch, records int64, sections string) cost {
+func land(s space, records int64, sections string) cost {
 	reading, _, _ := strings.Cut(string(must(os.ReadFile("bench/contenders/weir/events.yaml"))), "sink:")
-	job := filepath.Join(s.dir, "events.yaml")
+	job := filepath.Join(s.Dir, "events.yaml")
 	check(os.WriteFile(job, []byte(reading+sections), 0o600))
 	command := exec.Command("weir", "run", job, "--to", "latest", "--json")
 	command.Env = append(os.Environ(), "BROKERS="+os.Getenv("WEIR_TEST_KAFKA"), "TOPIC="+topicOf(records))

@@ -70,19 +70,19 @@ func measureAppend(d database, setting string) {
 	for range *repeats {
 		s := d.scratch()
 		if setting != "" {
-			must(s.db.Exec(setting))
+			must(s.DB.Exec(setting))
 		}
-		ours = append(ours, land(s, *rows, "sink: {url: '"+s.url+"', table: events}").wall)
+		ours = append(ours, land(s, *rows, "sink: {url: '"+s.URL.String()+"', table: events}").wall)
 		sums := s.ask("SELECT COUNT(*), SUM(id), SUM(LENGTH(url)), MAX(" + d.quoted("createTime") + ") FROM events")
-		must(s.db.Exec("TRUNCATE TABLE events"))
+		must(s.DB.Exec("TRUNCATE TABLE events"))
 		start := time.Now()
 		d.bulkLoad(s, file)
 		theirs = append(theirs, time.Since(start))
 		s.require("SELECT COUNT(*), SUM(id), SUM(LENGTH(url)), MAX("+d.quoted("createTime")+") FROM events", sums)
-		s.drop()
+		check(s.Drop())
 	}
 	fmt.Printf("append, %s: Weir %s rows a second, its own bulk load %s: ratio %.2f\n",
-		strings.TrimSpace(d.name+" "+strings.TrimPrefix(setting, "SET GLOBAL ")), rate(*rows, median(ours)), rate(*rows, median(theirs)), median(theirs).Seconds()/median(ours).Seconds())
+		strings.TrimSpace(d.Name+" "+strings.TrimPrefix(setting, "SET GLOBAL ")), rate(*rows, median(ours)), rate(*rows, median(theirs)), median(theirs).Seconds()/median(ours).Seconds())
 }
 
 const toParquet = "sink: {url: data, format: parquet}\nledger: '%s'\n"
@@ -94,23 +94,23 @@ sink: {url: '%s', table: shards}`
 	var ours, parquet []time.Duration
 	for range *repeats {
 		s := d.scratch()
-		ours = append(ours, land(s, *many, fmt.Sprintf(aggregate, s.url)).cpu)
+		ours = append(ours, land(s, *many, fmt.Sprintf(aggregate, s.URL)).cpu)
 		s.require("SELECT COUNT(*), SUM(n) FROM shards", fmt.Sprint(1000, *many))
-		parquet = append(parquet, land(s, *many, "name: parquet\n"+fmt.Sprintf(toParquet, s.url)).cpu)
-		s.drop()
+		parquet = append(parquet, land(s, *many, "name: parquet\n"+fmt.Sprintf(toParquet, s.URL)).cpu)
+		check(s.Drop())
 	}
 	fmt.Printf("aggregate of 1,000 groups, %s: %d ns of CPU a record, Parquet %d: ratio %.2f\n",
-		d.name, median(ours).Nanoseconds() / *many, median(parquet).Nanoseconds() / *many, median(ours).Seconds()/median(parquet).Seconds())
+		d.Name, median(ours).Nanoseconds() / *many, median(parquet).Nanoseconds() / *many, median(ours).Seconds()/median(parquet).Seconds())
 }
 
 func measureDedupe(d database) {
 	for key := range strings.SplitSeq(*keys, ",") {
 		for _, n := range []int64{*rows, *many} {
 			s := d.scratch()
-			took := land(s, n, fmt.Sprintf(toParquet+"dedupe: {key: [%s], within: 24h}", s.url, key))
+			took := land(s, n, fmt.Sprintf(toParquet+"dedupe: {key: [%s], within: 24h}", s.URL, key))
 			s.require("SELECT COUNT(*) FROM weir_state", fmt.Sprint(n))
-			fmt.Printf("dedupe by %s into Parquet, %s: %s records a second over %s keys, in %d MB\n", key, d.name, rate(n, took.wall), humanize.Comma(n), took.peak/1e6)
-			s.drop()
+			fmt.Printf("dedupe by %s into Parquet, %s: %s records a second over %s keys, in %d MB\n", key, d.Name, rate(n, took.wall), humanize.Comma(n), took.peak/1e6)
+			check(s.Drop())
 		}
 	}
 }
