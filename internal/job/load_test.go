@@ -223,9 +223,11 @@ func TestURLs(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"sqlite:a/w.db": "sqlite:///jobs/a/w.db", "sqlite:///w.db": "sqlite:///w.db", "w.db": "sqlite:///jobs/w.db",
-		"postgresql://u@h/d?sslmode=require": "postgres://u@h/d?sslmode=require",
-		"mysql://u:p/#@%:?@h/d":              "mysql://u:p%2F%23%40%25%3A%3F@h/d",
-		"mysql://u:p%40@[::1]:3306/d":        "mysql://u:p%40@[::1]:3306/d",
+		"postgresql://u@h/d?sslmode=require":           "postgres://u@h/d?sslmode=require",
+		"mysql://h/d?a=b+c&ssl-ca=my%20ca+.pem":        "mysql://h/d?a=b+c&ssl-ca=%2Fjobs%2Fmy%20ca%2B.pem",
+		"postgres://h/d?sslrootcert=system&sslkey=~/k": "postgres://h/d?sslrootcert=system&sslkey=%2Fhome%2Fme%2Fk",
+		"mysql://u:p/#@%:?@h/d":                        "mysql://u:p%2F%23%40%25%3A%3F@h/d",
+		"mysql://u:p%40@[::1]:3306/d":                  "mysql://u:p%40@[::1]:3306/d",
 	} {
 		expect(t, mustRead(t, minimal+"ledger: "+text).Ledger.String(), want)
 	}

@@ -20,7 +20,9 @@ const (
 
 var (
 	schemePrefix = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]+:`) // one letter is a Windows drive
-	queryStart   = regexp.MustCompile(`\?\w+=`)
+	queryStart   = regexp.MustCompile(`\?[\w-]+=`)
+
+	certificateOption = regexp.MustCompile(`(?i)^ssl[-_]?(ca|rootcert|cert|key)$`)
 
 	brokenURL    = regexp.MustCompile(`^[^/.~][^/]*(?::|//)`) // hdfs//host/x, 10.0.0.1:8020/x
 	bareVariable = regexp.MustCompile(`(?:^|/)\$` + variableName)
@@ -103,13 +105,32 @@ func parseDatabaseURL(v value, dir string) (*url.URL, error) {
 			return nil, bracelessVariable(v)
 		}
 		return parseLocal(v, "sqlite", dir, strings.TrimPrefix(rest, "//"), ledgerFix)
-	case scheme == "mysql":
-		return parseServerURL(v, "mysql", rest, ledgerFix)
-	case scheme == "postgres", scheme == "postgresql":
-		return parseServerURL(v, "postgres", rest, ledgerFix)
+	case scheme == "mysql", scheme == "postgres", scheme == "postgresql":
+		u, err := parseServerURL(v, strings.Replace(scheme, "postgresql", "postgres", 1), rest, ledgerFix)
+		if err != nil {
+			return nil, err
+		}
+		return u, locateCertificates(v, u, dir)
 	default:
 		return nil, v.errorf("%s does not start with sqlite:, mysql:// or postgres://", v.name).Try(ledgerFix)
 	}
+}
+
+// locateCertificates gives the files in u's options whole paths, as the job's other files have.
+func locateCertificates(v value, u *url.URL, dir string) error {
+	options := strings.Split(u.RawQuery, "&")
+	for i, option := range options {
+		if name, file, _ := strings.Cut(option, "="); certificateOption.MatchString(name) && file != "system" {
+			v := value{shape: scalar, where: v.where, name: "the option " + name}
+			found, err := parseLocal(v, "file", dir, unescaped(file), "write a file's path")
+			if err != nil {
+				return err
+			}
+			options[i] = name + "=" + strings.ReplaceAll(url.QueryEscape(found.Path), "+", "%20") // to PostgreSQL, + is no space
+		}
+	}
+	u.RawQuery = strings.Join(options, "&")
+	return nil
 }
 
 func parseRegistry(v value) (*url.URL, error) {

@@ -3,6 +3,7 @@ package sqldb
 
 import (
 	"context"
+	"crypto/x509"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -36,7 +37,8 @@ type dialect struct {
 	contended   func(error) bool   // the transaction was rolled back, and may succeed at once
 	isolation   sql.IsolationLevel // lets a writer that waited for a lock see what its holder wrote
 
-	findVersions string // returns a row if the table weir_migrations exists
+	authorityOption string // the URL's option for whom TLS trusts
+	findVersions    string // returns a row if the table weir_migrations exists
 
 	// These keep two processes from migrating at once. Either is empty where the transaction does its work.
 	lockMigrations, unlockMigrations string
@@ -143,7 +145,17 @@ func (db *DB) untilUncontended(ctx context.Context, try func() error) error {
 			return err
 		}
 		if attempt == txAttempts || !db.dialect.contended(err) || backoff.Wait(ctx) != nil {
-			return fmt.Errorf("%s: %w", db.name, err)
+			return fmt.Errorf("%s: %w%s", db.name, err, db.tlsAdvice(err))
 		}
 	}
+}
+
+func (db *DB) tlsAdvice(err error) string {
+	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
+		return " (the URL's option " + db.dialect.authorityOption + " must name the certificate of the server's authority)"
+	}
+	if _, misnamed := errors.AsType[x509.HostnameError](err); misnamed {
+		return " (use a name that the certificate has, or sslmode=verify-ca with " + db.dialect.authorityOption + ")"
+	}
+	return ""
 }

@@ -20,6 +20,7 @@ const (
 
 var mysql = dialect{
 	open:             openMySQL,
+	authorityOption:  "ssl-ca",
 	serialKey:        "BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY",
 	findVersions:     "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'weir_migrations'",
 	lockMigrations:   "DO GET_LOCK('weir_migrations', 3600)", // txTimeout ends the wait first
@@ -42,7 +43,14 @@ var mysql = dialect{
 }
 
 func openMySQL(u *url.URL) (writer, reader *sql.DB, err error) {
-	options := u.Query()
+	options, err := url.ParseQuery(u.RawQuery)
+	if err != nil { // its words can hold part of a password
+		return nil, nil, errors.New("its options are not valid: put & between them, and write %3B for ; and %25 for %")
+	}
+	security, err := takeTLS(options)
+	if err != nil {
+		return nil, nil, err
+	}
 	if options.Has("strict") { // the driver panics at it
 		return nil, nil, errors.New("the option strict is no longer supported: remove it")
 	}
@@ -65,16 +73,16 @@ func openMySQL(u *url.URL) (writer, reader *sql.DB, err error) {
 	options.Del("collation")
 	// As JDBC URLs give them. The driver would send them to the server as settings.
 	user, password := options.Get("user"), options.Get("password")
-	if options.Get("useSSL") == "true" && !options.Has("tls") {
-		options.Set("tls", "true")
-	}
-	for _, name := range []string{"user", "password", "useSSL", "useUnicode", "characterEncoding", "serverTimezone", "autoReconnect", "rewriteBatchedStatements", "allowPublicKeyRetrieval"} {
+	for _, name := range []string{"user", "password", "useUnicode", "characterEncoding", "serverTimezone", "autoReconnect", "rewriteBatchedStatements", "allowPublicKeyRetrieval"} {
 		options.Del(name)
 	}
 
 	address := net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306"))
 	config, err := driver.ParseDSN("tcp(" + address + ")" + u.EscapedPath() + "?" + options.Encode())
 	if err != nil {
+		return nil, nil, err
+	}
+	if err := security.apply(config, u.Hostname()); err != nil {
 		return nil, nil, err
 	}
 	urlPassword, _ := u.User.Password()

@@ -31,6 +31,19 @@ func Postgres(t testing.TB) string {
 	return freshDatabase(t, server, "pgx", server.String(), " WITH (FORCE)")
 }
 
+// MySQLCertificates returns a folder of PEM files: ca.pem, the authority of the server's certificate, which
+// names only localhost; client.pem and client.key, which it also signed; and stranger.pem and stranger.key, which it did not.
+func MySQLCertificates(t testing.TB) string {
+	t.Helper()
+	return variable(t, "WEIR_TEST_MYSQL_TLS")
+}
+
+// PostgresCertificates is like MySQLCertificates. The user "certified", once made, logs in only with client.pem.
+func PostgresCertificates(t testing.TB) string {
+	t.Helper()
+	return variable(t, "WEIR_TEST_POSTGRES_TLS")
+}
+
 func freshDatabase(t testing.TB, server *url.URL, driver, dsn, dropOptions string) string {
 	t.Helper()
 	name := freshName()

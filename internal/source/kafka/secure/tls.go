@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/source/kafka/property"
+	"github.com/weir/weir/internal/trust"
 )
 
 const storeFix = "check the file and its password; keytool -list -keystore FILE shows what a JKS or PKCS12 store holds"
@@ -28,28 +29,9 @@ func readTLS(r *property.Reader) *tls.Config {
 	if !r.Get("enable.ssl.certificate.verification").Bool(true) {
 		config.InsecureSkipVerify = true
 	} else if names.Given && names.OneOf("none", "https") == "none" {
-		config.InsecureSkipVerify, config.VerifyConnection = true, verifyChain(config.RootCAs)
+		trust.AnyName(config)
 	}
 	return config
-}
-
-// verifyChain checks all that TLS would, but for the host's name.
-func verifyChain(roots *x509.CertPool) func(tls.ConnectionState) error {
-	return func(state tls.ConnectionState) error {
-		chain := state.PeerCertificates
-		if _, err := chain[0].Verify(x509.VerifyOptions{Roots: roots, Intermediates: poolOf(chain[1:])}); err != nil {
-			return &tls.CertificateVerificationError{UnverifiedCertificates: chain, Err: err}
-		}
-		return nil
-	}
-}
-
-func poolOf(certificates []*x509.Certificate) *x509.CertPool {
-	pool := x509.NewCertPool()
-	for _, certificate := range certificates {
-		pool.AddCert(certificate)
-	}
-	return pool
 }
 
 // readVersions passes over the broken versions that old files list beside TLSv1.2.
@@ -103,7 +85,7 @@ func trusted(from property.Setting, data []byte, password string) *x509.CertPool
 	if err != nil {
 		from.Fail(storeFix, "cannot be used as a trust store: %v", err)
 	}
-	return poolOf(found.certificates)
+	return trust.Pool(found.certificates)
 }
 
 // readIdentity returns the client's certificate and key, or nil.
