@@ -31,6 +31,8 @@ type cluster struct {
 	blockSize           int64 // likewise
 	umask               fs.FileMode
 
+	shunned shunList
+
 	waits waits
 	dial  func(ctx context.Context, network, address string) (net.Conn, error)
 }

@@ -42,7 +42,12 @@ func (c *session) create(file string, content io.Reader) error {
 // abandon ends the writer's goroutines, and leaves the file for the caller to remove.
 func (c *session) abandon(writer *hdfs.FileWriter, err error) error {
 	blamed := c.blame(err) // before the cut, whose own faults would hide the cause
-	c.cut()                // so that Abandon waits for no server
+	if errors.Is(err, hdfs.ErrWritePipelineFailed) {
+		if dead := c.cluster.shunDead(c.life, c.cluster.pipeline(writer)); len(dead) > 0 {
+			blamed = &fault{"datanode " + strings.Join(dead, " and "), errShunned}
+		}
+	}
+	c.cut() // so that Abandon waits for no server
 	_ = writer.Abandon()
 	// The namenode says this of the file or of its open block, by different exceptions.
 	if blamed.who == "namenode "+c.namenode && strings.Contains(blamed.Error(), "does not exist") {

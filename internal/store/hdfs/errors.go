@@ -24,6 +24,7 @@ var (
 	errBadName        = errors.New("HDFS refuses the name")
 	errBadSetting     = errors.New("HDFS refuses a setting")
 	errRemoved        = errors.New("the file was removed while it was being written")
+	errShunned        = errors.New("it does not answer, so new blocks go to the others")
 	errStandby        = errors.New("it is standby")
 )
 

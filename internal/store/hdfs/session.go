@@ -119,11 +119,11 @@ func (c *session) dialNamenode(_ context.Context, _, address string) (net.Conn, 
 		return nil, c.noteNamenodeFault(err)
 	}
 	c.namenodeFault.Store(nil)
-	bare := &namenodeConn{conn: link, session: c}
-	if c.ticket == nil {
-		return bare, nil
+	var calls net.Conn = &namenodeConn{conn: link, session: c}
+	if c.ticket != nil {
+		calls = &protectedConn{Conn: calls, key: c.ticket.Key, least: c.cluster.security.rpc, refuse: c.noteRefusal}
 	}
-	return &protectedConn{Conn: bare, key: c.ticket.Key, least: c.cluster.security.rpc, refuse: c.noteRefusal}, nil
+	return shunningConn{calls, c.cluster}, nil
 }
 
 func (c *session) noteRefusal(err error) error {

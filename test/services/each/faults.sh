@@ -34,7 +34,7 @@ faults_start() {
   until [ -e "$data/hdfs/ready" ]; do sleep 0.3; done
   for i in 1 2; do
     # shellcheck disable=SC2046
-    daemon "datanode-$i" java -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$WEIR_TEST_HDFS_CONF:$WEIR_TEST_HADOOP_JARS/*" \
+    daemon "datanode-$i" java -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$data/hdfs/conf:$cache/hadoop/jars/*" \
       org.apache.hadoop.hdfs.server.datanode.DataNode -D "dfs.datanode.data.dir=$PWD/$i" $(datanode_arguments "$i")
   done
   for i in 1 2; do until_true grep -qs 'Successfully sent block report' "datanode-$i.log"; done
