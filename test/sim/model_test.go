@@ -40,6 +40,7 @@ type fileKey struct {
 // model is what the checker has learnt. It follows the ledger commit by commit.
 type model struct {
 	violation     error
+	broken        invariant
 	ledgerChanged bool
 
 	state      *ledger.State
@@ -66,7 +67,7 @@ func newModel() model {
 
 func (m *model) violate(broken invariant, format string, args ...any) {
 	if m.violation == nil {
-		m.violation = fmt.Errorf("%s: %s", broken, fmt.Sprintf(format, args...))
+		m.broken, m.violation = broken, fmt.Errorf("%s: %s", broken, fmt.Sprintf(format, args...))
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 var (
 	firstSeed   = flag.Uint64("seed", 1, "the first seed")
 	seeds       = flag.Uint64("seeds", uint64(effort.Pick(8, 300)), "how many seeds to run")
+	someGuards  = flag.String("guards", "", "a pattern for the guards to take out, in the long run")
 	journalFile = flag.String("journal", "", "a file for the last seed's steps and logs")
 )
 
