@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"text/tabwriter"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/go-json-experiment/json"
@@ -34,7 +35,8 @@ type console struct {
 
 	json                bool
 	logFormat, logLevel string
-	job                 string // the arguments that named the job, ready for a shell
+	progressGap         time.Duration // 0 for no reports until a run ends
+	job                 string        // the arguments that named the job, ready for a shell
 }
 
 func (c *console) addFlags(root *cobra.Command) {

@@ -91,12 +91,7 @@ func (c *console) runSplits(ctx context.Context, a *app.App, options app.RunOpti
 	}
 	sum := &runSummary{Job: a.Job.Name}
 	for _, options.Spans = range plan.Rounds(splits) {
-		round, err := c.run(ctx, a, options)
-		if round == nil {
-			return nil, err
-		}
-		sum.Include(round.Totals)
-		if sum.Read, sum.Seconds = sum.Read+round.Read, sum.Seconds+round.Seconds; err != nil {
+		if sum, err = c.runAfter(ctx, a, options, *sum); err != nil {
 			return sum, err
 		}
 	}

@@ -52,35 +52,59 @@ func (s *statusLine) showProgress(progress func() engine.Progress) (stop func())
 	if !ok || !term.IsTerminal(int(terminal.Fd())) || os.Getenv("TERM") == "dumb" {
 		return func() {}
 	}
-	start, done := time.Now(), make(chan struct{})
-	var drawing sync.WaitGroup
-	drawing.Go(func() {
-		defer s.set("")
+	start := time.Now()
+	stopDrawing := repeat(redrawGap, func() {
+		width, _, err := term.GetSize(int(terminal.Fd()))
+		if err != nil || width == 0 {
+			width = usualWidth
+		}
+		line := progressBar(progress(), time.Since(start))
+		s.set(line[:min(len(line), width-1)]) // a line that wraps cannot be erased
+	})
+	return func() {
+		stopDrawing()
+		s.set("")
+	}
+}
+
+// reportProgress prints a run's summary so far. If nothing reads it any more, SIGPIPE ends the process.
+func (c *console) reportProgress(earlier runSummary, p engine.Progress, elapsed time.Duration) {
+	summary := earlier.plus(p.Totals, elapsed)
+	if p.Total > 0 {
+		summary.Progress = new(shareRead(p))
+	}
+	_ = report(c, summary, func(w io.Writer, s runSummary) { // the last report says if they cannot be written
+		fmt.Fprintf(w, "Read %s so far.\n", outcomes(s.Counts))
+	})
+}
+
+// repeat calls f at once and after each gap, until the function that it returns is called.
+func repeat(gap time.Duration, f func()) (stop func()) {
+	done := make(chan struct{})
+	var calling sync.WaitGroup
+	calling.Go(func() {
 		for {
-			width, _, err := term.GetSize(int(terminal.Fd()))
-			if err != nil || width == 0 {
-				width = usualWidth
-			}
-			line := progressBar(progress(), time.Since(start))
-			s.set(line[:min(len(line), width-1)]) // a line that wraps cannot be erased
+			f()
 			select {
 			case <-done:
 				return
-			case <-time.After(redrawGap):
+			case <-time.After(gap):
 			}
 		}
 	})
 	return func() {
 		close(done)
-		drawing.Wait()
+		calling.Wait()
 	}
 }
+
+func shareRead(p engine.Progress) float64 { return min(max(float64(p.Done)/float64(p.Total), 0), 1) }
 
 func progressBar(p engine.Progress, elapsed time.Duration) string {
 	if p.Done <= 0 || p.Total == 0 {
 		return "starting"
 	}
-	share := min(float64(p.Done)/float64(p.Total), 1)
+	share := shareRead(p)
 	filled := int(share * barWidth)
 	left := fmt.Sprint(time.Duration(float64(elapsed)*(1/share-1)).Round(time.Second), " left")
 	if share == 1 {

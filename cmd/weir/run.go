@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"time"
 
@@ -41,6 +42,7 @@ of times, beside any other run, and each record lands once.
 	memory := cmd.Flags().String("memory", "512MB", "the whole process's memory budget, as a `SIZE`")
 	cmd.Flags().StringVar(&options.SpoolDir, "spool-dir", os.TempDir(), "the `FOLDER` in which files are built")
 	cmd.Flags().DurationVar(&options.DrainTimeout, "drain-timeout", defaultDrainTimeout, "how long a stop may take to commit what was read")
+	cmd.Flags().DurationVar(&c.progressGap, "progress", 0, "print the summary so far once in each `DURATION`")
 	cmd.Flags().String("listen", "", "answer /healthz and /readyz at this `HOST:PORT`")
 	return jobCommand(c, cmd, func(ctx context.Context, a *app.App) error {
 		var fromErr, toErr, memoryErr error
@@ -53,6 +55,9 @@ of times, beside any other run, and each record lands once.
 		}
 		if err := checkRunOptions(options); err != nil {
 			return err
+		}
+		if cmd.Flags().Changed("progress") && c.progressGap < redrawGap {
+			return halt.Errorf(halt.Usage, "--progress must be at least %s", redrawGap)
 		}
 		stopListening, err := c.listen(cmd)
 		if err != nil {
@@ -108,16 +113,28 @@ type runSummary struct {
 	Job  string `json:"job"`
 	Read int64  `json:"read"`
 	engine.Totals
-	Seconds float64 `json:"seconds"`
+	Seconds  float64  `json:"seconds"`
+	Progress *float64 `json:"progress,omitzero"` // the share that is read, while a range is under way
+}
+
+func (s runSummary) plus(totals engine.Totals, took time.Duration) runSummary {
+	s.Include(totals)
+	s.Read, s.Seconds = s.Totals.Read(), math.Round((s.Seconds+took.Seconds())*1000)/1000
+	return s
 }
 
 // run lands records, with a progress bar if there is an end. The summary is nil if the run never began.
 func (c *console) run(ctx context.Context, a *app.App, options app.RunOptions) (*runSummary, error) {
+	return c.runAfter(ctx, a, options, runSummary{Job: a.Job.Name})
+}
+
+// runAfter is a run whose summary goes on from an earlier one's.
+func (c *console) runAfter(ctx context.Context, a *app.App, options app.RunOptions, earlier runSummary) (*runSummary, error) {
 	start := time.Now()
 	e, err := a.Prepare(ctx, options)
 	if err != nil && ctx.Err() != nil {
 		if options.To == nil {
-			return &runSummary{Job: a.Job.Name}, nil
+			return &earlier, nil
 		}
 		return nil, engine.ErrUnfinished
 	}
@@ -125,12 +142,13 @@ func (c *console) run(ctx context.Context, a *app.App, options app.RunOptions) (
 		return nil, err
 	}
 	c.running.Store(e)
-	if options.To != nil && a.Job.Sink.Kind != job.Console {
+	if c.progressGap > 0 {
+		defer repeat(c.progressGap, func() { c.reportProgress(earlier, e.Progress(), time.Since(start)) })()
+	} else if options.To != nil && a.Job.Sink.Kind != job.Console {
 		defer c.stderr.showProgress(e.Progress)()
 	}
 	err = e.Run(ctx)
-	totals := e.Progress().Totals
-	return &runSummary{a.Job.Name, totals.Read(), totals, time.Since(start).Round(time.Millisecond).Seconds()}, err
+	return new(earlier.plus(e.Progress().Totals, time.Since(start))), err
 }
 
 func describeRun(w io.Writer, s runSummary) {

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -113,4 +115,21 @@ func TestSplitsLandNothingThatWasNotAskedFor(t *testing.T) {
 	equal(r, "the first split, which spans the gap", reportOf[counts](r.startSplits(splits[0]).exits(0)).Landed, 15)
 	r.startSplits(splits[1]).exits(0)
 	r.requireLanded(ids(0, 10, 100, 120))
+}
+
+func TestProgressIsReportedWhileARunLasts(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.produce(0, 0, 100)
+	r.weir(2, "run", "JOB", "--progress", "0s").says("--progress must be at least 200ms")
+	r.set("source.max_rate", "1", "commit.every", "100ms")
+	run := r.start("run", "JOB", "--to", "latest", "--json", "--progress", "200ms")
+	r.await("a report of one record in a hundred, or more", func() bool {
+		return regexp.MustCompile(`"landed":[1-9].*"progress":0\.\d+}\n`).MatchString(run.stdout.String())
+	})
+	run.signal(syscall.SIGTERM).exits(1)
+	reports := slices.Collect(strings.Lines(run.stdout.String()))
+	last := reports[len(reports)-1]
+	r.requireText(last, fmt.Sprintf(`"landed":%d,`, len(r.landed())))
+	equal(r, "the last report has progress", strings.Contains(last, "progress"), false)
 }
