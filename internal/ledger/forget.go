@@ -127,7 +127,7 @@ func foldRun(tx *Tx, run []Commit) error {
 	if err := deleteCommits(tx.Tx, tx.Job.ID, first.Number, last.Number); err != nil {
 		return err
 	}
-	return insertCommit(tx.Tx, tx.Job.ID, folded)
+	return insertCommit(tx.Tx, tx.Job, folded)
 }
 
 func deleteCommits(tx *sqldb.Tx, job string, first, last int64) error {

@@ -81,15 +81,20 @@ func takeNames(tx *sqldb.Tx, job string, files []File, history bool) error {
 
 func deleteCounters(tx *sqldb.Tx, job string, keys []string) error {
 	for chunk := range slices.Chunk(keys, sqldb.RowsPerStatement) {
-		args := sqldb.Args{job}
-		for _, key := range chunk {
-			args = append(args, key)
-		}
-		if _, err := tx.Exec(`DELETE FROM weir_names WHERE job = ? AND name_sha256 IN `+sqldb.Tuple(len(chunk)), args...); err != nil {
+		if _, err := tx.Exec(`DELETE FROM weir_names WHERE job = ? AND name_sha256 IN `+sqldb.Tuple(len(chunk)), keyArgs(job, chunk)...); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// keyArgs are the parameters of a query for some of a job's keys.
+func keyArgs(job string, keys []string) sqldb.Args {
+	args := sqldb.Args{job}
+	for _, key := range keys {
+		args = append(args, key)
+	}
+	return args
 }
 
 // nameKey stands for a path, which can be longer than an index allows.

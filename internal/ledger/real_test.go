@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/test/realsvc"
 )
 
@@ -23,6 +24,23 @@ func runOnServer(t *testing.T, fresh func(testing.TB) string) {
 func TestRealCommitOrderAtOtherIsolationLevels(t *testing.T) {
 	testCommitOrder(t, database(realsvc.Postgres(t)+"?default_transaction_isolation=serializable"))
 	testCommitOrder(t, database(realsvc.MySQL(t)+"?transaction_isolation='READ-COMMITTED'"))
+}
+
+func TestRealMySQLReadsNoHistory(t *testing.T) {
+	rowsRead := func(hours int64) int64 {
+		d := database(realsvc.MySQL(t))
+		db := d.connect(t)
+		return d.routineReads(t, hours, func() (rows int64) {
+			must(t, db.Read(t.Context(), func(tx *sqldb.Tx) error {
+				_, err := tx.Row(`SELECT SUM(count_fetch) FROM performance_schema.table_io_waits_summary_by_table WHERE object_schema = DATABASE()`, nil, &rows)
+				return err
+			}))
+			return rows
+		})
+	}
+	if short, long := rowsRead(20), rowsRead(400); long > 2*short { // the server may plan otherwise for tiny tables
+		t.Fatalf("a longer history takes the rows read from %d to %d", short, long)
+	}
 }
 
 // The server takes the job's row from a worker that stalls with it, and that worker's commit cannot land late.

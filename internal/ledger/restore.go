@@ -41,7 +41,7 @@ func (l *SQL) Restore(ctx context.Context, from *Copy, discard func(*Tx) error) 
 		defer func() { page = nil }()
 		return l.db.Write(ctx, func(tx *sqldb.Tx) (err error) {
 			for i := 0; i < len(page) && err == nil; i++ {
-				err = restoreCommit(tx, from.ID, page[i])
+				err = restoreCommit(tx, &from.Job, page[i])
 			}
 			return err
 		})
@@ -76,16 +76,16 @@ func (l *SQL) erase(tx *sqldb.Tx, ids ...string) error {
 	return err
 }
 
-func restoreCommit(tx *sqldb.Tx, job string, c *Commit) error {
+func restoreCommit(tx *sqldb.Tx, job *Job, c *Commit) error {
 	if c.Kind == Folded { // a copy can be older in its first commits than in its later ones
-		if err := deleteCommits(tx, job, c.Number-c.Covers, c.Number); err != nil {
+		if err := deleteCommits(tx, job.ID, c.Number-c.Covers, c.Number); err != nil {
 			return err
 		}
-		if _, err := tx.Exec(`UPDATE weir_files SET forgotten = TRUE WHERE job = ?`, job); err != nil {
+		if _, err := tx.Exec(`UPDATE weir_files SET forgotten = TRUE WHERE job = ?`, job.ID); err != nil {
 			return err
 		}
 	}
-	if err := takeNames(tx, job, c.Files, true); err != nil {
+	if err := takeNames(tx, job.ID, c.Files, true); err != nil {
 		return err
 	}
 	c.Announce = false // the copy says which seals are still to be announced

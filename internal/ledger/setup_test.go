@@ -37,6 +37,8 @@ func runSuite(t *testing.T, fresh func(testing.TB) string) {
 		"publishing":               testPublishing,
 		"replaced job":             testReplacedJob,
 		"large commit":             testLargeCommit,
+		"unsealed buckets":         testUnsealedBuckets,
+		"forgetting":               testForgettingKeepsTheSize,
 		"racing first runs":        testRacingFirstRuns,
 		"racing for a cursor":      testRacingForACursor,
 		"racing to create cursors": testRacingToCreateCursors,

@@ -61,7 +61,7 @@ func (l *SQL) apply(tx *sqldb.Tx, job Job, c *Commit) error {
 			return err
 		}
 	}
-	if err := insertCommit(tx, job.ID, c); err != nil {
+	if err := insertCommit(tx, &job, c); err != nil {
 		return err
 	}
 	if err := insertSchemas(tx, job.ID, c); err != nil {
@@ -100,9 +100,9 @@ func (j *Job) count(c *Commit) {
 }
 
 // insertCommit stores a commit with all that follows from it alone, so that a rebuild can call it too.
-func insertCommit(tx *sqldb.Tx, job string, c *Commit) error {
+func insertCommit(tx *sqldb.Tx, job *Job, c *Commit) error {
 	_, err := tx.Exec(`INSERT INTO weir_commits (job, number, id, kind, committed_ms, note, terms) VALUES (?, ?, ?, ?, ?, ?, ?)`,
-		job, c.Number, c.ID, string(c.Kind), c.At.UnixMilli(), c.Note, asJSON(&c.Terms))
+		job.ID, c.Number, c.ID, string(c.Kind), c.At.UnixMilli(), c.Note, asJSON(&c.Terms))
 	if err != nil {
 		return err
 	}
@@ -111,22 +111,22 @@ func insertCommit(tx *sqldb.Tx, job string, c *Commit) error {
 		(job, commit_number, ordinal, cursor_id, kind, first_offset, next_offset, landed, rejected, dropped)`,
 		c.Spans, func(s *Span) sqldb.Args {
 			ordinal++
-			return sqldb.Args{job, c.Number, ordinal, s.Cursor, string(s.Kind), s.First, s.Next, s.Landed, s.Rejected, s.Dropped}
+			return sqldb.Args{job.ID, c.Number, ordinal, s.Cursor, string(s.Kind), s.First, s.Next, s.Landed, s.Rejected, s.Dropped}
 		})
 	if err != nil {
 		return err
 	}
-	if err := insertFiles(tx, job, c.Files); err != nil {
+	if err := insertFiles(tx, job.ID, c.Files); err != nil {
 		return err
 	}
-	if err := retire(tx, job, c); err != nil {
+	if err := retire(tx, job.ID, c); err != nil {
 		return err
 	}
 	switch c.Kind {
 	case Forget:
-		return forget(tx, job, c)
+		return forget(tx, job.ID, c)
 	case Unmerge:
-		return unmerge(tx, job, c.Undoes)
+		return unmerge(tx, job.ID, c.Undoes)
 	}
 	return noteSeals(tx, job, c)
 }

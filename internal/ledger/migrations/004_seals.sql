@@ -1,4 +1,4 @@
--- What each commit has added to a bucket since its last seal, keyed by the SHA-256 of the job's id and the seal's path.
+-- What has been added to each bucket since its last seal, keyed by the SHA-256 of the job's id and the seal's path.
 CREATE TABLE IF NOT EXISTS weir_unsealed (
   job           {name} NOT NULL,
   seal_sha256   {name} NOT NULL,
@@ -9,7 +9,7 @@ CREATE TABLE IF NOT EXISTS weir_unsealed (
   row_count     BIGINT NOT NULL,
   pieces        INTEGER NOT NULL,
   redone        INTEGER NOT NULL,
-  PRIMARY KEY (job, seal_sha256, commit_number)
+  PRIMARY KEY (job, seal_sha256)
 ) {options};
 
 -- The seals for which on_seal has not yet succeeded.
