@@ -1,0 +1,98 @@
+//go:build linux
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log"
+	"net/url"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/colinmarc/hdfs/v2"
+
+	"github.com/weir/weir/bench/scratch"
+)
+
+const local, onHDFS = "Local", "HDFS"
+
+// settings are where a job differs from Weir's defaults.
+type settings struct {
+	ledger        *scratch.Kind
+	store, format string
+	source        string // further keys of that section, each after a comma
+	commit        string
+}
+
+// job has the columns of the main benchmark, and a ledger and a sink of its own.
+type job struct {
+	*scratch.Space
+	file, root string
+	hdfs       *hdfs.Client // nil for local files
+}
+
+func newJob(from *feed, s settings) *job {
+	j := &job{Space: must(s.ledger.New())}
+	j.file, j.root = filepath.Join(j.Dir, "scale.yaml"), filepath.Join(j.Dir, "lake")
+	sink := j.root
+	if s.store == onHDFS {
+		namenode := must(url.Parse(os.Getenv("WEIR_TEST_HDFS")))
+		j.hdfs = must(hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{namenode.Host}, User: must(user.Current()).Username}))
+		sink = namenode.JoinPath(j.root).String()
+	}
+	events := string(must(os.ReadFile("bench/contenders/weir/events.yaml")))
+	text := events[strings.Index(events, "format:"):strings.Index(events, "sink:")] + fmt.Sprintf(
+		"source: {brokers: '%s', pattern: '%s'%s}\nsink: {url: '%s', format: %s}\nledger: '%s'\ncommit: {%s}\n",
+		os.Getenv("WEIR_TEST_KAFKA"), from.pattern, s.source, sink, s.format, j.URL, s.commit)
+	check(os.WriteFile(j.file, []byte(text), 0o600))
+	return j
+}
+
+func (j *job) drop() {
+	if j.hdfs != nil {
+		check(j.hdfs.RemoveAll(j.Dir))
+		check(j.hdfs.Close())
+	}
+	check(j.Drop())
+}
+
+// weir runs a command on the job, which must succeed, and returns how long it took.
+func (j *job) weir(command string, flags ...string) time.Duration {
+	cmd, start := exec.Command("weir", append([]string{command, j.file}, flags...)...), time.Now()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		log.Fatalf("%s: %v\n%s", cmd, err, output)
+	}
+	return time.Since(start)
+}
+
+func (j *job) ask(query string) (number int64) {
+	check(j.DB.QueryRow(query).Scan(&number))
+	return number
+}
+
+// contents returns the data files that a reader of the sink sees, and the bytes that Weir keeps there for itself.
+func (j *job) contents() (visible, ownBytes int64) {
+	walk := filepath.Walk
+	if j.hdfs != nil {
+		walk = j.hdfs.Walk
+	}
+	check(walk(j.root, func(path string, info fs.FileInfo, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrNotExist): // a running worker has moved it
+			return nil
+		case err != nil || info.IsDir():
+		case strings.HasPrefix(path, j.root+"/_weir/"):
+			ownBytes += info.Size()
+		case !strings.HasPrefix(info.Name(), "_"):
+			visible++
+		}
+		return err
+	}))
+	return visible, ownBytes
+}
