@@ -69,7 +69,7 @@ func (l *lane) flush(ctx context.Context) error {
 	if l.firstReject != "" {
 		l.Log.Warn("rejecting records", "rejected", f.commit.Counts().Rejected, "first", l.firstReject)
 	}
-	l.flight, l.vetoes, l.firstReject = f, nil, ""
+	l.flight, l.vetoes, l.firstReject, l.early = f, nil, "", false
 	go func() {
 		defer close(f.done)
 		if f.err = l.land(ctx, f.commit, output); f.err != nil && !lost(f.err) {

@@ -76,6 +76,7 @@ type Engine struct {
 	stillness plan.Stillness
 	unlisted  map[string]error // the topics that the last listing lacked
 	ledgerID  string
+	restarted bool // it follows a job that has run before
 
 	watermarks atomic.Pointer[plan.Watermarks] // as of the last survey
 

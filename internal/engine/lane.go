@@ -18,8 +18,13 @@ import (
 	"github.com/weir/weir/internal/source"
 )
 
-// longestPoll is how soon an idle lane notices a briefing, or the end of its last commit.
-const longestPoll = 250 * time.Millisecond
+const (
+	// longestPoll is how soon an idle lane notices a briefing, or the end of its last commit.
+	longestPoll = 250 * time.Millisecond
+
+	// earlyBatch is how long a restarted lane reads for its first commit, from its first record on.
+	earlyBatch = 200 * time.Millisecond
+)
 
 // briefing is a lane's share of the run, with the job's cursors as they recently were.
 type briefing struct {
@@ -40,6 +45,7 @@ type lane struct {
 	builder  sink.Builder
 	tracks   *tracks
 	deadline time.Time // when the batch is due
+	early    bool      // the batch is the first after a restart, whose records have waited already
 	flight   *flight   // the batch that is being committed, if any
 	setbacks retry.Backoff
 
@@ -59,7 +65,7 @@ func (e *Engine) addLane(reading, working context.Context) error {
 	}
 	l := &lane{
 		Engine: e, hand: map[record.Partition]int64{}, obeyed: e.share.enrol(), briefings: make(chan briefing, 1), done: make(chan struct{}),
-		supplier: supplier, decoder: e.NewDecoder(), builder: e.Sink.NewBuilder(e.LaneMemory / buildShare),
+		supplier: supplier, decoder: e.NewDecoder(), builder: e.Sink.NewBuilder(e.LaneMemory / buildShare), early: e.restarted,
 		tracks: newTracks(supplier, &e.progress.done, 2*e.Job.Commit.Every+longestSurveyGap),
 	}
 	e.lanes = append(e.lanes, l)
@@ -136,6 +142,9 @@ func (l *lane) step(reading, working context.Context) error {
 	run, err := l.supplier.Poll(reading, min(time.Until(l.deadline), longestPoll))
 	switch {
 	case run != nil:
+		if l.early && time.Until(l.deadline) > earlyBatch {
+			l.deadline = time.Now().Add(earlyBatch)
+		}
 		return l.add(reading, working, run)
 	case err == nil || reading.Err() != nil:
 		return nil

@@ -27,7 +27,11 @@ func (e *Engine) survey(reading, working context.Context, supplier source.Suppli
 	if e.To == nil {
 		e.share.retry(time.Now())
 	}
-	if first := !e.progress.planned.Load(); first || e.To == nil && e.Spans == nil { // ranges and splits keep the partitions that they began with
+	first := !e.progress.planned.Load()
+	if first {
+		e.restarted = state.Started && e.To == nil
+	}
+	if first || e.To == nil && e.Spans == nil { // ranges and splits keep the partitions that they began with
 		if state, err = e.follow(reading, supplier, state, logs, first); err != nil {
 			return err
 		}
