@@ -27,10 +27,14 @@ type Realms struct {
 	files    int
 }
 
+func newRealms() *Realms {
+	return &Realms{settings: map[string]string{}, kdcs: map[string][]string{}, domains: config.DomainRealm{}}
+}
+
 // ReadRealms reads the krb5.conf at path or, if that is empty, those in KRB5_CONFIG or /etc/krb5.conf.
 // The library's reader follows no includes, and refuses settings that Red Hat's file has.
 func ReadRealms(path string) (*Realms, error) {
-	r := &Realms{settings: map[string]string{}, kdcs: map[string][]string{}, domains: config.DomainRealm{}}
+	r := newRealms()
 	var absent error
 	for _, file := range filepath.SplitList(cmp.Or(path, os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf")) {
 		if _, err := os.Stat(file); err != nil {

@@ -44,9 +44,19 @@ func HadoopConfDir(t testing.TB) string {
 // changes the cluster's state must not be parallel, and must put it back.
 func Hadoop(t testing.TB, tool string, args ...string) []byte {
 	t.Helper()
-	classPath := HadoopConfDir(t) + ":" + variable(t, "WEIR_TEST_HADOOP_JARS") + "/*"
+	return outputOf(t, hadoopTool(t, HadoopConfDir(t), tool, args))
+}
+
+func hadoopTool(t testing.TB, confDir, tool string, args []string) *exec.Cmd {
+	t.Helper()
+	classPath := confDir + ":" + variable(t, "WEIR_TEST_HADOOP_JARS") + "/*"
 	java := exec.Command("java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", classPath, "org.apache.hadoop."+tool)
 	java.Args = append(java.Args, args...)
+	return java
+}
+
+func outputOf(t testing.TB, java *exec.Cmd) []byte {
+	t.Helper()
 	var log bytes.Buffer
 	java.Stderr = &log
 	output, err := java.Output()
@@ -60,4 +70,29 @@ func superuser(t testing.TB) string {
 	current, err := user.Current()
 	must(t, "finding the current user", err)
 	return current.Username
+}
+
+// SecureHDFS is a second cluster like the first, whose calls and blocks are protected. Its namenode "one"
+// demands privacy and "two" integrity. Its tests must not be parallel, as one of them fails it over.
+type SecureHDFS struct {
+	// Dir holds conf, a HADOOP_CONF_DIR; hdfs.keytab, for the superuser; brief.keytab, for brief@WEIR.TEST, whose
+	// tickets last 5 s; and stale.keytab, with that user's former key. The cluster has an encryption key named "zone".
+	Dir string
+
+	Krb5Conf string // servers honour a ticket for 10 s past its end
+	Kinit    string // MIT's program
+}
+
+// KerberosHDFS returns that cluster.
+func KerberosHDFS(t testing.TB) SecureHDFS {
+	t.Helper()
+	return SecureHDFS{variable(t, "WEIR_TEST_HDFS_SECURE"), variable(t, "WEIR_TEST_KERBEROS") + "/krb5.conf", variable(t, "WEIR_TEST_KRB5_BIN") + "/kinit"}
+}
+
+// Hadoop runs one of Hadoop's own tools as the superuser, and returns its standard output.
+func (s SecureHDFS) Hadoop(t testing.TB, tool string, args ...string) []byte {
+	t.Helper()
+	java := hadoopTool(t, s.Dir+"/conf", tool, args)
+	java.Env = append(java.Environ(), "KRB5CCNAME="+s.Dir+"/hdfs.ccache", "JDK_JAVA_OPTIONS=-Djava.security.krb5.conf="+s.Krb5Conf)
+	return outputOf(t, java)
 }

@@ -62,7 +62,7 @@ func plain(err error) error {
 		switch text := fmt.Sprint(err); {
 		case strings.Contains(text, "(org.apache.hadoop.ipc.StandbyException)"):
 			return errStandby
-		case strings.Contains(text, "unexpected SASL state: SUCCESS"):
+		case strings.Contains(text, "unexpected SASL state: SUCCESS") || strings.Contains(text, "kerberos authentication not supported"):
 			return errNoKerberos
 		}
 		return err

@@ -123,6 +123,18 @@ func (p *pool) close() {
 // errorList is errors.Join on one line, for the log's sake.
 type errorList []error
 
-func (l errorList) Error() string { return strings.ReplaceAll(errors.Join(l...).Error(), "\n", "; ") }
+// Error gives a cause once if neighbours share it, as they do a failed login.
+func (l errorList) Error() string {
+	var text strings.Builder
+	for i, err := range l {
+		this, isFault := errors.AsType[*fault](err)
+		if isFault && i+1 < len(l) && strings.HasSuffix(l[i+1].Error(), ": "+this.cause.Error()) {
+			text.WriteString(this.who + " and ")
+		} else {
+			text.WriteString(err.Error() + "\n")
+		}
+	}
+	return strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", "; ")
+}
 
 func (l errorList) Unwrap() []error { return l }

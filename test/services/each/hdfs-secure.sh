@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # A second cluster like that of hdfs.sh, with Kerberos. It shares Kafka's KDC, so it comes after kafka.
 # test/realsvc/hdfs.go describes it.
+#
+# WEIR_TEST_HDFS_BLOCKS protects blocks in another way, by KEY=VALUE words such as dfs.encrypt.data.transfer=true.
 
 # shellcheck source=/dev/null
 . "$services_dir/each/hdfs.sh"
@@ -14,8 +16,8 @@ hdfs-secure_export() {
 }
 
 hdfs_security_settings() {
+  tr ' =' '\n ' <<<"${WEIR_TEST_HDFS_BLOCKS:-dfs.data.transfer.protection=privacy dfs.encrypt.data.transfer.cipher.suites=AES/CTR/NoPadding}"
   printf '%s\n' 'hadoop.security.authentication kerberos' 'hadoop.rpc.protection privacy,integrity' \
-    'dfs.data.transfer.protection privacy' 'dfs.encrypt.data.transfer.cipher.suites AES/CTR/NoPadding' \
     'dfs.block.access.token.enable true' 'ignore.secure.ports.for.testing true' \
     dfs.{name,data}node'.kerberos.principal hdfs/_HOST@WEIR.TEST' dfs.{name,data}node".keytab.file $PWD/hdfs.keytab" \
     'hadoop.user.group.static.mapping.overrides hdfs=;brief=' "hadoop.security.key.provider.path jceks://file$PWD/keys.jceks"
@@ -35,6 +37,7 @@ hdfs-secure_start() {
 
   { hdfs_settings localhost "$secure_rpc_one" "$secure_rpc_two" "$secure_http_one" "$secure_http_two" && hdfs_security_settings; } | hdfs_configure
   "${java[@]}" $package.server.namenode.NameNode -D dfs.ha.namenode.id=one -format -force
+  "${java[@]}" org.apache.hadoop.crypto.key.KeyShell create zone
   cp -R one two
   daemon namenode-one "${java[@]}" $package.server.namenode.NameNode -D dfs.ha.namenode.id=one -D hadoop.rpc.protection=privacy
   daemon namenode-two "${java[@]}" $package.server.namenode.NameNode -D dfs.ha.namenode.id=two -D hadoop.rpc.protection=integrity
