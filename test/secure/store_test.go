@@ -74,6 +74,11 @@ func TestRealWrongSettings(t *testing.T) {
 	c.configure("dfs.ha.namenodes.lake", "two", "hadoop.rpc.protection", "privacy")
 	c.refuses(c.write(brief, "x"), halts, "it offers integrity, and hadoop.rpc.protection asks for privacy")
 
+	if os.Getenv("WEIR_TEST_HDFS_BLOCKS") == "" { // with dfs.encrypt.data.transfer, the namenode would say so
+		c.configure("dfs.data.transfer.protection", "")
+		c.refuses(c.write(brief, "bare"), waits, "if the datanodes demand SASL")
+	}
+
 	c.configure("dfs.ha.namenodes.lake", "plain", "dfs.namenode.rpc-address.lake.plain", strings.Split(realsvc.HDFS(t), "/")[2])
 	c.refuses(c.write(brief, "x"), halts, "it has no Kerberos")
 }

@@ -18,6 +18,7 @@ var (
 	errNoKerberos     = errors.New("it has no Kerberos, but in Hadoop's configuration " + authenticationKey + " is kerberos")
 	errTicketRefused  = errors.New("it refused the Kerberos ticket: check the clocks, and " + principalKey + "; its log has the reason")
 	errWeakProtection = errors.New("it protects calls too little")
+	errWeakBlocks     = errors.New("its first choice of protection is less than " + dataProtectionKey + " asks for")
 	errEncryptionZone = errors.New("the folder is in an encryption zone, which Weir does not support")
 	errErasureCoded   = errors.New("the folder is erasure-coded, and Weir writes only replicated files")
 	errNotDirectory   = fmt.Errorf("a file stands in a directory's place: %w", syscall.ENOTDIR)
@@ -90,7 +91,7 @@ func (c *cluster) advise(err error) error {
 	stop := halt.Errorf(halt.Failed, "%w", err)
 	lookup, _ := errors.AsType[*net.DNSError](err)
 	switch {
-	case errors.Is(err, errKerberos) || errors.Is(err, errNoKerberos) || errors.Is(err, errWeakProtection):
+	case errors.Is(err, errKerberos) || errors.Is(err, errNoKerberos) || errors.Is(err, errWeakProtection) || errors.Is(err, errWeakBlocks):
 		return stop.Try(confFix)
 	case errors.Is(err, errEncryptionZone):
 		return stop.Try("change sink.url to a folder outside the zone")
@@ -107,6 +108,8 @@ func (c *cluster) advise(err error) error {
 		return stop.Try("let that user write there and see that each parent is a folder, or be another: by HADOOP_USER_NAME, or with Kerberos by sink.kerberos")
 	case lookup != nil && lookup.IsNotFound && lookup.Name == c.name:
 		return fmt.Errorf("%w (if it is a nameservice, set HADOOP_CONF_DIR)", err)
+	case c.security != nil && c.security.data == unprotected && !c.security.encrypted && strings.Contains(err.Error(), ": datanode "):
+		return fmt.Errorf("%w (if the datanodes demand SASL, set %s as they have it)", err, dataProtectionKey)
 	default:
 		return err
 	}

@@ -1,10 +1,12 @@
 package hdfs
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"testing"
 
+	"github.com/colinmarc/hdfs/v2"
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/weir/weir/internal/job"
@@ -27,6 +29,13 @@ func TestSecuritySettings(t *testing.T) {
 		_, err := conf.security(job.Kerberos{})
 		wantError(t, err, true, key)
 	}
+}
+
+func TestWeakDatanodeHalts(t *testing.T) {
+	s := newSession(&cluster{}, "namenode")
+	defer s.close()
+	refusal := fmt.Errorf("%w: negotiating data protection: invalid qop: [auth]", hdfs.ErrWritePipelineFailed)
+	wantError(t, s.cluster.advise(s.blame(refusal)), true, dataProtectionKey)
 }
 
 func TestNamenodesThatFailAlikeShareACause(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
+	"strings"
 	"sync/atomic"
 
 	"github.com/colinmarc/hdfs/v2"
@@ -88,6 +89,9 @@ func (c *session) blame(err error) *fault {
 		return known
 	}
 	if errors.Is(err, hdfs.ErrWritePipelineFailed) {
+		if strings.Contains(err.Error(), "invalid qop") { // the client has no type for it
+			err = errWeakBlocks
+		}
 		return &fault{"datanode " + c.datanode, err}
 	}
 	if known := c.namenodeFault.Load(); known != nil {
