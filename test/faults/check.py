@@ -22,6 +22,7 @@ Database = duckdb.DuckDBPyConnection
 HOUR = r"[^/]+/dt=\d{4}-\d\d-\d\d/hour=\d\d"
 EXPECTED_FILE = re.compile(
     rf"{HOUR}/(part-[^/]+\.parquet|_SUCCESS)|_rejected/part-[^/]+\.rejects|_weir/markers/[^/]+/[^/]+\.(marker|history)"
+    r"|_weir/probes/[^/]+"  # a worker that is killed as it starts leaves one, for a later start to remove
 )
 FIELDS = '{"id":"BIGINT","time":"BIGINT","city":"VARCHAR","amount":"VARCHAR","paid":"BOOLEAN","note":"VARCHAR"}'
 

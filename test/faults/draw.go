@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	smallestRound, largestRound = 3, 7
+	smallestRound, largestRound = 6, 12
 
-	roundSpread = 6 * time.Second  // a round's faults begin within this time
-	usualRound  = 20 * time.Second // paces the producer until it has been measured
+	roundSpread = 10 * time.Second // a round's faults begin within this time
+	usualRound  = 45 * time.Second // paces the producer until it has been measured
 )
 
 // fault is one of a kind, with its own dice so that overlapping faults do not change each other's throws.

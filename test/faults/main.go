@@ -21,7 +21,7 @@ import (
 )
 
 // patience is how long anything may take before the run fails for want of an operator.
-const patience = 4 * time.Minute
+const patience = 6 * time.Minute
 
 type options struct {
 	records, faults int
@@ -29,6 +29,10 @@ type options struct {
 	only            string
 	dir             string // holds the binary, and takes the logs
 	checker         string
+
+	topic, sink string
+	database    string // on the server of WEIR_TEST_MYSQL
+	shared      bool   // the services are other tests' too, and lack what test/services/each/faults.sh adds
 }
 
 func main() {
@@ -40,9 +44,11 @@ func main() {
 	flag.StringVar(&o.dir, "dir", "", "set by test/faults/run")
 	flag.StringVar(&o.checker, "checker", "", "set by test/faults/run")
 	flag.Parse()
+	o.topic = fmt.Sprint("faults_", o.seed)
+	o.database, o.sink = o.topic, "hdfs://lake/"+o.topic
 	rounds, err := draw(o.seed, o.faults, o.only)
-	if err == nil && (o.records < minRecordsPerRound*len(rounds) || flag.NArg() > 0) {
-		err = fmt.Errorf("give only flags, and for these faults --records of %d or more", minRecordsPerRound*len(rounds))
+	if err == nil && (o.records < reserve || flag.NArg() > 0) {
+		err = fmt.Errorf("give only flags, and --records of %d or more", reserve)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -80,7 +86,7 @@ func run(o options, rounds []round) error {
 		return err
 	}
 	return errors.Join(
-		show(exec.CommandContext(ctx, os.Getenv("WEIR_TEST_PYTHON"), o.checker, topic, fmt.Sprint(o.records), sinkURL, filepath.Join(o.dir, "check"))),
+		show(exec.CommandContext(ctx, os.Getenv("WEIR_TEST_PYTHON"), o.checker, o.topic, fmt.Sprint(o.records), o.sink, filepath.Join(o.dir, "check"))),
 		show(r.workers[0].command(ctx, "audit")))
 }
 
@@ -91,9 +97,9 @@ func (r *rig) suffer(ctx context.Context, rounds []round, results *results) erro
 	}
 	start := time.Now()
 	for i, faults := range rounds {
-		// An even pace, with two rounds' worth kept for the end.
+		// An even pace, as far as the rounds so far foretell the rest.
 		usual := (time.Since(start) + 2*usualRound) / time.Duration(i+2)
-		r.producer.spreadOver(usual * time.Duration(len(rounds)-i+2))
+		r.producer.spreadOver(usual * time.Duration(len(rounds)-i))
 		log.Printf("round %d of %d, with %d records sent", i+1, len(rounds), r.producer.acknowledged.Load())
 		var playing sync.WaitGroup
 		for _, f := range faults {

@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"os"
 	"sync/atomic"
@@ -18,8 +17,8 @@ import (
 )
 
 const (
-	minRecordsPerRound = 2000
-	sendGap            = 50 * time.Millisecond
+	sendGap = 50 * time.Millisecond
+	reserve = 30_000 // these go one at a time until the faults end, which on a slow machine may be late
 
 	eventSpan  = 24 * time.Hour // the events' times run through one day, and a little out of order
 	badOneIn   = 2000
@@ -44,24 +43,25 @@ type producer struct {
 }
 
 func startProducer(ctx context.Context, o options, fail func(error)) (*producer, error) {
-	client, err := kgo.NewClient(kgo.SeedBrokers(os.Getenv("WEIR_TEST_KAFKA")), kgo.DefaultProduceTopic(topic),
+	client, err := kgo.NewClient(kgo.SeedBrokers(os.Getenv("WEIR_TEST_KAFKA")), kgo.DefaultProduceTopic(o.topic),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.UnknownTopicRetries(-1), kgo.MetadataMinAge(time.Second),
 		kgo.RetryBackoffFn(func(int) time.Duration { return pollGap }), kgo.ProducerLinger(sendGap), kgo.MaxBufferedRecords(200_000))
 	if err != nil {
 		return nil, err
 	}
-	if _, err := kadm.NewClient(client).CreateTopic(ctx, partitions, 1, nil, topic); err != nil {
+	if _, err := kadm.NewClient(client).CreateTopic(ctx, partitions, 1, nil, o.topic); err != nil {
 		return nil, err
 	}
 	p := &producer{records: o.records, random: rand.New(rand.NewPCG(o.seed, 1))}
-	p.spreadOver(time.Duration(o.records/minRecordsPerRound) * time.Second)
+	p.spreadOver(time.Hour)
 	go p.send(ctx, client, fail)
 	return p, nil
 }
 
 // spreadOver sets the rate to that which would send what is left in this time. The rate
 // falls as less is left, so that the records outlast the faults, however long those take.
-func (p *producer) spreadOver(d time.Duration) { p.horizon.Store(int64(max(d, sendGap))) }
+// At 0 it sends all that is left.
+func (p *producer) spreadOver(d time.Duration) { p.horizon.Store(int64(d)) }
 
 // sendBulky makes each partition's next record a large one.
 func (p *producer) sendBulky() { p.bulky.Store(partitions) }
@@ -76,8 +76,11 @@ func (p *producer) send(ctx context.Context, client *kgo.Client, fail func(error
 	}
 	ticks := time.Tick(sendGap)
 	for id := 0; id < p.records && ctx.Err() == nil; <-ticks {
-		share := float64(sendGap) / float64(p.horizon.Load())
-		for range int(math.Ceil(float64(p.records-id) * share)) {
+		count := p.records - id
+		if horizon := int(p.horizon.Load() / int64(sendGap)); horizon > 0 {
+			count = max(1, (count-reserve)/horizon)
+		}
+		for range count {
 			client.Produce(ctx, &kgo.Record{Partition: int32(id % partitions), Value: p.event(id)}, acknowledge)
 			id++
 		}

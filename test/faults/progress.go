@@ -5,13 +5,9 @@ package main
 import (
 	"context"
 	"database/sql"
-	"io"
-	"log"
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/go-sql-driver/mysql"
 )
 
 // progress follows the ledger's offsets, by a connection that no proxy spoils.
@@ -22,19 +18,18 @@ type progress struct {
 	longest time.Duration
 }
 
-func watchProgress(ctx context.Context, db *sql.DB) *progress {
-	_ = mysql.SetLogger(log.New(io.Discard, "", 0)) // each restart would be reported
+func watchProgress(ctx context.Context, db *sql.DB, database string) *progress {
 	p := new(progress)
 	go func() {
 		for ; ctx.Err() == nil; sleep(ctx, pollGap) {
-			_ = p.look(ctx, db) // while MySQL is down nothing moves
+			_ = p.look(ctx, db, database) // while MySQL is down nothing moves
 		}
 	}()
 	return p
 }
 
-func (p *progress) look(ctx context.Context, db *sql.DB) error {
-	rows, err := db.QueryContext(ctx, "SELECT partition_number, MAX(next_offset) FROM weir.weir_cursors GROUP BY 1")
+func (p *progress) look(ctx context.Context, db *sql.DB, database string) error {
+	rows, err := db.QueryContext(ctx, "SELECT partition_number, MAX(next_offset) FROM "+database+".weir_cursors GROUP BY 1")
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	_ "github.com/go-sql-driver/mysql"
+	driver "github.com/go-sql-driver/mysql"
 
 	"github.com/weir/weir/test/faults/proxy"
 )
@@ -21,22 +21,20 @@ const (
 	workerCount   = 3
 	datanodeCount = 3 // as in test/services/each/faults.sh
 	partitions    = 6
-	topic         = "events"
-	sinkURL       = "hdfs://lake/faults"
 )
 
 const jobFile = `
 source:
   brokers: ["${BROKER}"]
-  topics: [` + topic + `]
-  group: weir
+  topics: ["${TOPIC}"]
+  group: ${TOPIC}
 format:
   columns: {id: long, time: timestamp, city: string, amount: double, paid: boolean, note: string}
   metadata: [partition, offset]
 time: {field: time}
-sink: {url: "` + sinkURL + `", format: parquet}
+sink: {url: "${SINK}", format: parquet}
 commit: {every: 2s}
-ledger: mysql://root@${DATABASE}/weir?tls=false
+ledger: mysql://root@${DATABASE}?tls=false
 `
 
 // rig is all that faults act on.
@@ -56,14 +54,15 @@ func newRig(ctx context.Context, o options, fail context.CancelCauseFunc) (*rig,
 	if err != nil {
 		return nil, err
 	}
+	_ = driver.SetLogger(&driver.NopLogger{}) // each restart would be reported
 	db, err := sql.Open("mysql", "root@tcp("+mysql.Host+")/")
 	if err != nil {
 		return nil, err
 	}
-	if _, err := db.ExecContext(ctx, "CREATE DATABASE weir"); err != nil {
+	if _, err := db.ExecContext(ctx, "CREATE DATABASE IF NOT EXISTS "+o.database); err != nil {
 		return nil, err
 	}
-	for i := range r.datanodes {
+	for i := 0; i < datanodeCount && !o.shared; i++ {
 		if _, err := r.datanodes[i].Forward(route("WEIR_TEST_FAULTS_DATANODES", i)); err != nil {
 			return nil, err
 		}
@@ -74,9 +73,9 @@ func newRig(ctx context.Context, o options, fail context.CancelCauseFunc) (*rig,
 	if r.producer, err = startProducer(ctx, o, fail); err != nil {
 		return nil, err
 	}
-	r.progress = watchProgress(ctx, db)
+	r.progress = watchProgress(ctx, db, o.database)
 	for i := range r.workers {
-		if r.workers[i], err = newWorker(o.dir, i, mysql.Host, fail); err != nil {
+		if r.workers[i], err = newWorker(o, i, mysql.Host, fail); err != nil {
 			return nil, err
 		}
 		if err := r.workers[i].start(); err != nil {

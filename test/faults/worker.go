@@ -11,15 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/weir/weir/test/faults/proxy"
 )
-
-const spoolSize = 128 << 20
 
 // worker is a machine that runs Weir: it has a spool disk and routes of its own.
 type worker struct {
@@ -36,48 +33,6 @@ type process struct {
 	doomed atomic.Bool // the harness has signalled it to end
 	ended  chan struct{}
 	err    error // set before ended is closed
-}
-
-func newWorker(dir string, i int, mysql string, fail func(error)) (*worker, error) {
-	w := &worker{name: fmt.Sprint("worker-", i), dir: dir, fail: fail}
-	home := filepath.Join(dir, w.name)
-	w.spool, w.log = filepath.Join(home, "spool"), home+".log"
-	if err := os.MkdirAll(w.spool, 0o755); err != nil {
-		return nil, err
-	}
-	if err := syscall.Mount("spool", w.spool, "tmpfs", 0, fmt.Sprint("size=", spoolSize)); err != nil {
-		return nil, fmt.Errorf("mounting a spool disk: %w", err)
-	}
-	broker, brokerErr := w.kafka.Forward(route("WEIR_TEST_FAULTS_BROKERS", i))
-	database, databaseErr := w.mysql.Forward("127.0.0.1:0", mysql)
-	w.environment = append(os.Environ(), "BROKER="+broker, "DATABASE="+database, "HADOOP_CONF_DIR="+home)
-	return w, errors.Join(brokerErr, databaseErr, w.routeNamenodes(home))
-}
-
-var namenodeAddress = regexp.MustCompile(`rpc-address[^<]*</name><value>([^<]*)`)
-
-// The datanodes' names are their proxies'.
-const clientSettings = `<configuration>
-<property><name>dfs.replication</name><value>3</value></property>
-<property><name>dfs.client.use.datanode.hostname</name><value>true</value></property>
-</configuration>
-`
-
-// routeNamenodes copies the cluster's settings into dir, with the proxy's addresses for the namenodes'.
-func (w *worker) routeNamenodes(dir string) error {
-	site, err := os.ReadFile(filepath.Join(os.Getenv("WEIR_TEST_HDFS_CONF"), "core-site.xml"))
-	if err != nil {
-		return err
-	}
-	for _, match := range namenodeAddress.FindAllSubmatch(site, -1) {
-		address, err := w.namenodes.Forward("127.0.0.1:0", string(match[1]))
-		if err != nil {
-			return err
-		}
-		site = bytes.ReplaceAll(site, match[1], []byte(address))
-	}
-	return errors.Join(os.WriteFile(filepath.Join(dir, "core-site.xml"), site, 0o644),
-		os.WriteFile(filepath.Join(dir, "hdfs-site.xml"), []byte(clientSettings), 0o644))
 }
 
 func (w *worker) command(ctx context.Context, verb string, flags ...string) *exec.Cmd {
@@ -138,24 +93,6 @@ func (w *worker) dump() {
 func (w *worker) frozen() bool {
 	return bytes.Contains(readFrom(fmt.Sprintf("/proc/%d/status", w.process.Process.Pid), 0), []byte("T (stopped)"))
 }
-
-// fillSpool returns once the disk has no room left.
-func (w *worker) fillSpool() error {
-	filler, err := os.OpenFile(w.filler(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
-	if err != nil {
-		return err
-	}
-	defer filler.Close()
-	for zeros := make([]byte, 64<<10); err == nil; {
-		_, err = filler.Write(zeros)
-	}
-	if errors.Is(err, syscall.ENOSPC) {
-		return nil
-	}
-	return err
-}
-
-func (w *worker) filler() string { return filepath.Join(w.spool, "filler") }
 
 func (w *worker) awaitCommit(ctx context.Context) error {
 	return await(ctx, w.name+" to commit", watchLogs("committed commit=", w.log))

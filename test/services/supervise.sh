@@ -74,9 +74,10 @@ stop_daemons() {
 daemon() {
   local more=
   if declare -F "$1_arguments" >/dev/null; then more=$("$1_arguments"); fi
-  printf '%s\0' "${@:2}" >"$1.command"
   # shellcheck disable=SC2086
-  "${@:2}" $more >"$1.log" 2>&1 &
+  set -- "$@" $more
+  printf '%s\0' "${@:2}" >"$1.command"
+  "${@:2}" >"$1.log" 2>&1 &
   daemons+=($!)
   echo $! >"$1.pid"
 }

@@ -15,6 +15,7 @@ faults_export() {
   done
   export WEIR_TEST_FAULTS_BROKERS=${faults_brokers[*]} WEIR_TEST_FAULTS_DATANODES=${faults_datanodes[*]}
   export WEIR_TEST_FAULTS_SERVICES=$data WEIR_TEST_FAULTS_RESTART=$data/faults/restart
+  export JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 # a broker that is often restarted gains nothing from compiling more
 }
 
 broker_arguments() {
@@ -46,6 +47,7 @@ faults_start() {
 # Each line of input names a service, and a daemon of it that has ended.
 faults_restart_on_request() {
   local service name command
+  unset -f broker_arguments datanode_arguments # the commands have them already
   while read -r service name; do
     cd "$data/$service" || exit
     mapfile -d '' command <"$name.command"
