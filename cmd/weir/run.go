@@ -43,6 +43,7 @@ of times, beside any other run, and each record lands once.
 	cmd.Flags().StringVar(&options.SpoolDir, "spool-dir", os.TempDir(), "the `FOLDER` in which files are built")
 	cmd.Flags().DurationVar(&options.DrainTimeout, "drain-timeout", defaultDrainTimeout, "how long a stop may take to commit what was read")
 	cmd.Flags().DurationVar(&c.progressGap, "progress", 0, "print the summary so far once in each `DURATION`")
+	cmd.Flags().BoolVar(&options.Wait, "wait", false, "wait for a service that is down at the start, in place of exiting")
 	cmd.Flags().String("listen", "", "answer /healthz and /readyz at this `HOST:PORT`")
 	return jobCommand(c, cmd, func(ctx context.Context, a *app.App) error {
 		var fromErr, toErr, memoryErr error

@@ -3,15 +3,18 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"runtime"
 	"runtime/debug"
+	"syscall"
 	"time"
 
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/record"
+	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/source"
 	"github.com/weir/weir/internal/spool"
 )
@@ -31,6 +34,7 @@ type RunOptions struct {
 	Memory       int64                            // at least MinMemory
 	SpoolDir     string
 	DrainTimeout time.Duration
+	Wait         bool      // an outage at the start is waited out, as later ones are
 	Stdout       io.Writer // for that sink
 	DryRun       bool      // a replay only counts
 }
@@ -39,7 +43,18 @@ type RunOptions struct {
 func LimitMemory(budget int64) { debug.SetMemoryLimit((budget - codeMemory) / 10 * 9) }
 
 // Prepare reaches the job's services, and returns an engine that is ready to run.
-func (a *App) Prepare(ctx context.Context, o RunOptions) (*engine.Engine, error) {
+func (a *App) Prepare(ctx context.Context, o RunOptions) (e *engine.Engine, err error) {
+	if !o.Wait {
+		return a.prepare(ctx, o)
+	}
+	err = retry.Forever(ctx, a.log, "source, ledger or sink", func() error {
+		e, err = a.prepare(ctx, o)
+		return err
+	})
+	return e, err
+}
+
+func (a *App) prepare(ctx context.Context, o RunOptions) (*engine.Engine, error) {
 	if err := checkSpool(o.SpoolDir); err != nil {
 		return nil, err
 	}
@@ -71,7 +86,9 @@ func (a *App) Prepare(ctx context.Context, o RunOptions) (*engine.Engine, error)
 }
 
 func checkSpool(dir string) error {
-	if err := spool.Check(dir); err != nil {
+	if err := spool.Check(dir); errors.Is(err, syscall.ENOSPC) { // an outage, as it is later
+		return fmt.Errorf("cannot build files in the spool: %w", err)
+	} else if err != nil {
 		return halt.Errorf(halt.Failed, "cannot build files in the spool: %w", err).Try("choose another folder with --spool-dir")
 	}
 	return nil
