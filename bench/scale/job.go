@@ -33,8 +33,9 @@ type settings struct {
 // job has the columns of the main benchmark, and a ledger and a sink of its own.
 type job struct {
 	*scratch.Space
-	file, root string
-	hdfs       *hdfs.Client // nil for local files
+	file, root  string
+	environment []string     // of its workers
+	hdfs        *hdfs.Client // nil for local files
 }
 
 func newJob(from *feed, s settings) *job {

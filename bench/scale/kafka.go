@@ -23,6 +23,7 @@ var producer = sync.OnceValue(func() *kgo.Client {
 		kgo.ProducerLinger(100*time.Millisecond),
 		kgo.MaxBufferedRecords(200_000),
 		kgo.MetadataMinAge(100*time.Millisecond), // a new topic's leaders take a moment
+		kgo.UnknownTopicRetries(-1),
 		kgo.RecordDeliveryTimeout(5*time.Minute),
 	))
 })

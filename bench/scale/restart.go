@@ -42,13 +42,13 @@ func timeRestarts(topics *feed, s settings, grouped bool) (times []time.Duration
 	}
 	j := newJob(topics, s)
 	defer j.drop()
-	w := j.follow()
+	w := j.start()
 	w.awaitMessage(ready)
 	for range restarts {
 		topics.sendRecent(restartBacklog / topics.partitions)
 		w.kill()
 		before, _ := j.contents()
-		w = j.follow()
+		w = j.start()
 		commit := w.await(func(line logLine) bool { return line.Landed > 0 })
 		times = append(times, commit.Time.Sub(w.started))
 		if after, _ := j.contents(); after <= before {

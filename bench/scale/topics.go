@@ -12,11 +12,11 @@ import (
 	"github.com/weir/weir/internal/workload"
 )
 
-// measureTopics has one worker land a backlog in 1,000 partitions, and then follow them.
+// measureTopics lands a backlog in 1,000 partitions, and then follows them.
 func measureTopics() {
 	topics := manyTopics()
 	topics.send(workload.Benchmark(*backlog))
-	printHeader("Format", "Ledger", "Sink", "Lanes", "Files", "Peak MB", "Descriptors")
+	printHeader("Format", "Ledger", "Sink", "Lanes", "Files", "Backlog, peak MB", "Following, peak MB", "Descriptors")
 	for _, c := range []struct {
 		ledger        *scratch.Kind
 		store, format string
@@ -28,20 +28,36 @@ func measureTopics() {
 		{scratch.Postgres, onHDFS, "parquet", 2},
 		{scratch.Postgres, local, "parquet", 11}, // as many as the default memory allows
 	} {
-		j := newJob(topics, settings{ledger: c.ledger, store: c.store, format: c.format, commit: "every: 4s"})
-		w := j.follow(fmt.Sprint("GOMAXPROCS=", c.lanes))
-		descriptors := w.watchDescriptors()
-		w.awaitLanded(topics.sent)
-		topics.sendRecent(10)
-		w.awaitLanded(topics.sent)
-		peak := w.peakMegabytes()
-		w.stop()
+		j := newJob(topics, settings{ledger: c.ledger, store: c.store, format: c.format, commit: "every: '${EVERY:-60s}'"})
+		j.environment = []string{fmt.Sprint("GOMAXPROCS=", c.lanes)}
+		caughtUp := catchUp(j)
+		followed := follow(j, topics)
 		if landed := j.ask("SELECT landed FROM weir_jobs"); landed != topics.sent {
 			log.Fatalf("%d of %d records landed", landed, topics.sent)
 		}
 		j.weir("audit")
 		files, _ := j.contents()
-		printRow("`"+c.format+"`", c.ledger.Name, c.store, fmt.Sprint(c.lanes), humanize.Comma(files), fmt.Sprint(peak), fmt.Sprint(<-descriptors))
+		printRow("`"+c.format+"`", c.ledger.Name, c.store, fmt.Sprint(c.lanes), humanize.Comma(files),
+			fmt.Sprint(caughtUp.megabytes), fmt.Sprint(followed.megabytes), fmt.Sprint(max(caughtUp.descriptors, followed.descriptors)))
 		j.drop()
 	}
+}
+
+func catchUp(j *job) usage {
+	w := j.start("--to", "latest")
+	used := w.watch()
+	w.awaitExit()
+	return <-used
+}
+
+func follow(j *job, topics *feed) usage {
+	j.environment = append(j.environment, "EVERY=1s")
+	w, before := j.start(), topics.sent
+	used := w.watch()
+	for range 2 {
+		topics.sendRecent(25)
+		w.awaitLanded(topics.sent - before)
+	}
+	w.stop()
+	return <-used
 }

@@ -22,7 +22,7 @@ const (
 
 var peakLine = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 
-// worker is a run that follows its topics, under the limit on descriptors.
+// worker is a run under the limit on descriptors.
 type worker struct {
 	cmd     *exec.Cmd
 	started time.Time
@@ -37,10 +37,17 @@ type logLine struct {
 	text       string
 }
 
-func (j *job) follow(environment ...string) *worker {
-	script := fmt.Sprintf(`ulimit -n %d && exec weir run "$0" --log-format json`, descriptorLimit)
-	w := &worker{cmd: exec.Command("sh", "-c", script, j.file), lines: make(chan logLine, 1<<16)}
-	w.cmd.Env = append(os.Environ(), environment...)
+// requireCalm fails at any warning, since Weir waits out a lack of descriptors with one.
+func (l logLine) requireCalm() {
+	if l.Level != "INFO" {
+		log.Fatalf("the worker is in trouble: %s", l.text)
+	}
+}
+
+func (j *job) start(flags ...string) *worker {
+	script := fmt.Sprintf(`ulimit -n %d && exec weir run --log-format json "$@"`, descriptorLimit)
+	w := &worker{cmd: exec.Command("sh", append([]string{"-c", script, "sh", j.file}, flags...)...), lines: make(chan logLine, 1<<16)}
+	w.cmd.Env = append(os.Environ(), j.environment...)
 	w.cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a failure here leaves no worker behind
 	logged := bufio.NewScanner(must(w.cmd.StderrPipe()))
 	w.started = time.Now()
@@ -58,14 +65,15 @@ func (j *job) follow(environment ...string) *worker {
 	return w
 }
 
-// await returns the next line that is wanted. It fails at any warning, since Weir waits out a lack of descriptors with one.
+// await returns the next line that is wanted.
 func (w *worker) await(wanted func(logLine) bool) logLine {
 	for timeout := time.After(patience); ; {
 		select {
 		case line, running := <-w.lines:
-			if !running || line.Level != "INFO" {
-				log.Fatalf("the worker is in trouble: %s", line.text)
+			if !running {
+				log.Fatal("the worker has ended")
 			}
+			line.requireCalm()
 			if w.landed += line.Landed; wanted(line) {
 				return line
 			}
@@ -85,30 +93,36 @@ func (w *worker) awaitLanded(records int64) {
 	}
 }
 
-// watchDescriptors counts them until the process ends, and then sends the most that it saw.
-func (w *worker) watchDescriptors() <-chan int {
-	most := make(chan int, 1)
+// usage is the most that a process has held.
+type usage struct{ megabytes, descriptors int }
+
+// watch sends the usage once the process has ended. It reads /proc, since the peak that wait reports starts from this process's own.
+func (w *worker) watch() <-chan usage {
+	result, proc := make(chan usage, 1), fmt.Sprint("/proc/", w.cmd.Process.Pid)
 	go func() {
-		for peak := 0; ; time.Sleep(2 * time.Millisecond) {
-			open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", w.cmd.Process.Pid))
-			if peak = max(peak, len(open)); err != nil {
-				most <- peak
+		for most := (usage{}); ; time.Sleep(5 * time.Millisecond) {
+			open, listErr := os.ReadDir(proc + "/fd")
+			status, err := os.ReadFile(proc + "/status")
+			if listErr != nil || err != nil {
+				result <- most
 				return
+			}
+			if match := peakLine.FindSubmatch(status); match != nil {
+				most = usage{must(strconv.Atoi(string(match[1]))) >> 10, max(most.descriptors, len(open))}
 			}
 		}
 	}()
-	return most
-}
-
-// peakMegabytes reads /proc, since the peak that wait reports starts from this process's own.
-func (w *worker) peakMegabytes() int64 {
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", w.cmd.Process.Pid)))
-	return must(strconv.ParseInt(string(peakLine.FindSubmatch(status)[1]), 10, 64)) >> 10
+	return result
 }
 
 func (w *worker) stop() {
 	check(w.cmd.Process.Signal(syscall.SIGTERM))
-	for range w.lines { // Wait closes the pipe, which the worker still logs to
+	w.awaitExit()
+}
+
+func (w *worker) awaitExit() {
+	for line := range w.lines {
+		line.requireCalm()
 	}
 	check(w.cmd.Wait())
 }
