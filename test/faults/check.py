@@ -57,10 +57,9 @@ def load_lake(db: Database, lake: Path) -> None:
         SELECT _partition AS p, _offset AS o, epoch(dt::DATE)::BIGINT // 3600 + hour::BIGINT AS hour,
                hash(id, epoch_us(time), city, amount, paid, note) AS content, filename
         FROM read_parquet('{lake}/*/dt=*/hour=*/*.parquet', filename = true, hive_partitioning = true)""")
-    for rejects in lake.glob("_rejected/*.rejects"):
-        for line in rejects.read_text().splitlines():
-            reject = json.loads(line)
-            db.execute("INSERT INTO landed VALUES (?, ?, NULL, hash(?::VARCHAR), NULL)", [reject["partition"], reject["offset"], reject["value_base64"]])
+    db.execute(f"""
+        INSERT INTO landed SELECT partition, "offset", NULL, hash(value_base64), NULL
+        FROM read_ndjson('{lake}/_rejected/*.rejects', columns = {{partition: 'INTEGER', "offset": 'BIGINT', value_base64: 'VARCHAR'}})""")
 
 
 def record_problems(db: Database) -> Iterator[str]:
@@ -129,14 +128,23 @@ DAMAGE: list[tuple[str, Callable[[Path], object], set[str]]] = [
     ("a removed file", Path.unlink, {"lost", "wrong seal"}),
     ("a doubled file", lambda file: shutil.copy(file, file.with_name("part-again.parquet")), {"repeated", "wrong seal"}),
     ("a changed value", change_one_value, {"changed"}),
-    ("a file in another hour", lambda file: file.rename(max(file.parents[2].glob("*/*")) / file.name), {"misplaced"}),
+    ("a file in another hour", lambda file: file.rename(max(file.parents[2].glob("dt=*/hour=*")) / file.name), {"misplaced"}),
     ("a partial file", cut_short, {"unreadable"}),
     ("removed rejects", lambda file: min(file.parents[3].glob("_rejected/*")).unlink(), {"lost"}),
     ("a removed seal, and a staged file", lambda file: (file.with_name("_SUCCESS").unlink(), leave_staged(file)), {"unsealed", "stray"}),
 ]
 
 
+def keep_two_hours(db: Database, lake: Path) -> None:
+    """Cuts down both the topic and the copy, which are about to be compared many times."""
+    for hour in sorted(lake.glob("*/dt=*/hour=*"))[2:]:
+        shutil.rmtree(hour)
+    db.execute("CREATE OR REPLACE TABLE sent AS FROM sent WHERE hour IS NULL OR hour IN (SELECT DISTINCT hour FROM sent ORDER BY 1 LIMIT 2)")
+
+
 def blind_spots(db: Database, lake: Path) -> Iterator[str]:
+    keep_two_hours(db, lake)
+    yield from lake_problems(db, lake)  # so that what is said below comes of the damage
     copy = lake.with_name("damaged")
     for name, damage, expected in DAMAGE:
         shutil.copytree(lake, copy, copy_function=os.link)

@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	smallestRound, largestRound = 6, 12
+	smallestRound, largestRound = 10, 16
 
 	roundSpread = 10 * time.Second // a round's faults begin within this time
-	usualRound  = 45 * time.Second // paces the producer until it has been measured
+	usualRound  = 60 * time.Second // paces the producer until it has been measured
 )
 
 // fault is one of a kind, with its own dice so that overlapping faults do not change each other's throws.

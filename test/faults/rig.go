@@ -33,7 +33,7 @@ format:
   metadata: [partition, offset]
 time: {field: time}
 sink: {url: "${SINK}", format: parquet}
-commit: {every: 2s}
+commit: {every: 4s}
 ledger: mysql://root@${DATABASE}?tls=false
 `
 

@@ -2,6 +2,8 @@
 # What test/faults/run adds to kafka and hdfs, before which it must be named: a listener for each worker, two more
 # datanodes, and restarts. A listener or datanode advertises a proxy's address, and is exported as ADVERTISED>LISTENING.
 
+start_limit=900 # seconds: six JVMs start at once
+
 faults_install() { :; }
 
 faults_export() {
@@ -32,7 +34,7 @@ datanode_arguments() { echo "-D dfs.datanode.hostname=127.0.0.2 -D dfs.datanode.
 
 faults_start() {
   local i
-  until [ -e "$data/hdfs/ready" ]; do sleep 0.3; done
+  until [ -e "$data/hdfs/datanode.log" ]; do sleep 0.3; done
   for i in 1 2; do
     # shellcheck disable=SC2046
     daemon "datanode-$i" java -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$data/hdfs/conf:$cache/hadoop/jars/*" \
