@@ -34,6 +34,7 @@ type settings struct {
 type job struct {
 	*scratch.Space
 	file, root  string
+	text        string       // of the file, less its commit section
 	environment []string     // of its workers
 	hdfs        *hdfs.Client // nil for local files
 }
@@ -48,11 +49,15 @@ func newJob(from *feed, s settings) *job {
 		sink = namenode.JoinPath(j.root).String()
 	}
 	events := string(must(os.ReadFile("bench/contenders/weir/events.yaml")))
-	text := events[strings.Index(events, "format:"):strings.Index(events, "sink:")] + fmt.Sprintf(
-		"source: {brokers: '%s', pattern: '%s'%s}\nsink: {url: '%s', format: %s}\nledger: '%s'\ncommit: {%s}\n",
-		os.Getenv("WEIR_TEST_KAFKA"), from.pattern, s.source, sink, s.format, j.URL, s.commit)
-	check(os.WriteFile(j.file, []byte(text), 0o600))
+	j.text = events[strings.Index(events, "format:"):strings.Index(events, "sink:")] + fmt.Sprintf(
+		"source: {brokers: '%s', pattern: '%s'%s}\nsink: {url: '%s', format: %s}\nledger: '%s'\n",
+		os.Getenv("WEIR_TEST_KAFKA"), from.pattern, s.source, sink, s.format, j.URL)
+	j.setCommit(s.commit)
 	return j
+}
+
+func (j *job) setCommit(keys string) {
+	check(os.WriteFile(j.file, []byte(j.text+"commit: {"+keys+"}\n"), 0o600))
 }
 
 func (j *job) drop() {

@@ -28,7 +28,7 @@ func measureTopics() {
 		{scratch.Postgres, onHDFS, "parquet", 2},
 		{scratch.Postgres, local, "parquet", 11}, // as many as the default memory allows
 	} {
-		j := newJob(topics, settings{ledger: c.ledger, store: c.store, format: c.format, commit: "every: '${EVERY:-60s}'"})
+		j := newJob(topics, settings{ledger: c.ledger, store: c.store, format: c.format})
 		j.environment = []string{fmt.Sprint("GOMAXPROCS=", c.lanes)}
 		caughtUp := catchUp(j)
 		followed := follow(j, topics)
@@ -51,7 +51,7 @@ func catchUp(j *job) usage {
 }
 
 func follow(j *job, topics *feed) usage {
-	j.environment = append(j.environment, "EVERY=1s")
+	j.setCommit("every: 1s")
 	w, before := j.start(), topics.sent
 	used := w.watch()
 	for range 2 {
