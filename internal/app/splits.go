@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"strings"
 
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/halt"
@@ -27,7 +28,7 @@ func (a *App) Plan(ctx context.Context, o RunOptions, n int) ([]plan.Split, erro
 	return engine.New(a.engineConfig(o)).Split(ctx, v, n)
 }
 
-// CheckSplits halts unless the splits were planned for this job, in this ledger.
+// CheckSplits halts unless the splits were planned for this job as it now is, in this ledger.
 func (a *App) CheckSplits(ctx context.Context, splits []plan.Split) error {
 	state, err := a.readState(ctx)
 	if err != nil {
@@ -42,6 +43,11 @@ func (a *App) CheckSplits(ctx context.Context, splits []plan.Split) error {
 			return halt.Errorf(halt.Mismatch, "split %d was planned in another ledger than %s", s.Number, a.db).
 				Try("set ledger to one MySQL or PostgreSQL database, for weir plan and for every split: a SQLite file cannot be shared between hosts")
 		}
+	}
+	// A job that has written nothing may change its sink, but a task's ./lake would go with its container.
+	if changed := state.Fingerprint.Changed(a.Job.Fingerprint()); len(splits) > 0 && len(changed) > 0 {
+		return halt.Errorf(halt.Mismatch, "the splits were planned with another %s", strings.Join(changed, ", ")).
+			Try("give weir plan and every split the same job file, with a sink that is not a relative path")
 	}
 	return nil
 }

@@ -95,7 +95,9 @@ func TestSplitsAsUsersKeepThem(t *testing.T) {
 	r.set("name", "")
 	own := r.loseLedger()
 	r.startSplits(splits...).exits(3).says("planned in another ledger")
-	r.set("ledger", own)
+	r.set("ledger", own, "sink.url", "./elsewhere")
+	r.startSplits(splits...).exits(3).says("planned with another sink.url")
+	r.set("sink.url", r.sink)
 	r.requireLanded(nil)
 
 	edited := fmt.Sprintf("\ufeff\r\n%s\r\n\r\n  %s", strings.TrimSpace(splits[0]), strings.TrimSpace(splits[1]))
