@@ -1,6 +1,5 @@
 //go:build services
 
-// Package secure_test tries Weir on a real HDFS that has Kerberos and two namenodes.
 package secure_test
 
 import (
@@ -43,19 +42,13 @@ func (c *cluster) must(err error) {
 	}
 }
 
-func (c *cluster) save(name, content string) string {
-	path := filepath.Join(c.TempDir(), name)
-	c.must(os.WriteFile(path, []byte(content), 0o600))
-	return path
-}
-
 // configure uses the cluster's own settings, but for these pairs of a key and a value.
 func (c *cluster) configure(pairs ...string) {
 	site := "<configuration>"
 	for i := 0; i < len(pairs); i += 2 {
 		site += fmt.Sprintf("<property><name>%s</name><value>%s</value></property>", pairs[i], pairs[i+1])
 	}
-	dir := filepath.Dir(c.save("hdfs-site.xml", site+"</configuration>"))
+	dir := filepath.Dir(save(c.T, "hdfs-site.xml", site+"</configuration>"))
 	c.must(os.Symlink(c.Dir+"/conf/core-site.xml", dir+"/core-site.xml"))
 	c.Setenv("HADOOP_CONF_DIR", dir)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -43,7 +42,7 @@ type run struct {
 }
 
 func (tr *trial) start(name, login string) *run {
-	r := &run{name: name, log: tr.save("log", ""), ended: make(chan struct{}), job: tr.save(name+".yaml", fmt.Sprintf(`
+	r := &run{name: name, log: save(tr.T, "log", ""), ended: make(chan struct{}), job: save(tr.T, name+".yaml", fmt.Sprintf(`
 source:
   brokers: [%s]
   topics: [%s]
@@ -137,20 +136,10 @@ func (tr *trial) awaitFiles() {
 	}
 }
 
-func (tr *trial) weir(args ...string) {
-	tr.Helper()
-	if output, err := exec.Command(tr.binary, args...).CombinedOutput(); err != nil {
-		tr.Fatalf("weir %s: %v\n%s", args, err, output)
-	}
-}
-
 // One run has a keytab, and one a ticket cache that lapses and is then filled again. Both log in to Kafka too,
 // which makes them do so again every 5 s.
 func TestRealRunOutlivesItsTicketsAndAFailover(t *testing.T) {
-	tr := &trial{cluster: newCluster(t), binary: filepath.Join(t.TempDir(), "weir"), kafka: kafkatest.Connect(t, []string{realsvc.Kafka(t)})}
-	if output, err := exec.Command("go", "build", "-o", tr.binary, "../../cmd/weir").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	tr := &trial{cluster: newCluster(t), binary: binary(t), kafka: kafkatest.Connect(t, []string{realsvc.Kafka(t)})}
 	tr.topic = tr.kafka.Topic(partitions)
 	tr.renew("30s")
 	tr.start("keytab", "kerberos: {principal: brief@WEIR.TEST, keytab: "+tr.keytab("brief").Keytab+"}")
@@ -171,8 +160,8 @@ func TestRealRunOutlivesItsTicketsAndAFailover(t *testing.T) {
 		if <-r.ended; !r.cmd.ProcessState.Success() {
 			t.Errorf("the run with a %s ended with %v", r.name, r.cmd.ProcessState)
 		}
-		tr.weir("run", r.job, "--to", "latest")
-		tr.weir("audit", r.job)
+		weir(t, 0, "", "run", r.job, "--to", "latest")
+		weir(t, 0, "", "audit", r.job)
 		tr.requireEachOnce(tr.Hadoop(t, "fs.FsShell", "-cat", tr.folder+"/"+r.name+"/records/*"))
 	}
 }

@@ -96,10 +96,10 @@ func TestRealUnreachableKDCIsAnOutage(t *testing.T) {
 		}
 	}()
 	kdc := regexp.MustCompile(`kdc = 127\S+`)
-	t.Setenv("KRB5_CONFIG", c.save("krb5.conf", kdc.ReplaceAllString(string(conf), fmt.Sprint("kdc = ", rude.Addr()))))
+	t.Setenv("KRB5_CONFIG", save(t, "krb5.conf", kdc.ReplaceAllString(string(conf), fmt.Sprint("kdc = ", rude.Addr()))))
 	c.refuses(c.write(c.keytab("brief"), "x"), waits, "cannot reach the KDC")
 
-	t.Setenv("KRB5_CONFIG", c.save("krb5.conf", kdc.ReplaceAllString(string(conf), fmt.Sprint("kdc = ", rude.Addr(), "\n$0"))))
+	t.Setenv("KRB5_CONFIG", save(t, "krb5.conf", kdc.ReplaceAllString(string(conf), fmt.Sprint("kdc = ", rude.Addr(), "\n$0"))))
 	c.must(c.write(c.keytab("brief"), "by the other KDC"))
 }
 
