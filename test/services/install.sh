@@ -52,7 +52,9 @@ from_conda() {
 # from_pip DIR PACKAGE==VERSION... makes DIR/bin/python.
 from_pip() {
   python3 -m venv "$1"
-  "$1/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile "${@:2}"
+  # PySpark comes as source, and pip would deflate its 450 MB of jars only to unpack them again.
+  printf '%s\n' '[bdist_wheel]' compression=stored >"$1/setuptools.cfg"
+  DIST_EXTRA_CONFIG=$1/setuptools.cfg "$1/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile "${@:2}"
 }
 
 # from_debian DIR PACKAGE unpacks it in DIR, with the libraries that the system lacks. It needs no root.
