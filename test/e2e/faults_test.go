@@ -13,9 +13,14 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/weir/weir/test/effort"
 )
 
 var errInjected = errors.New("injected fault")
+
+// reads are the calls that change nothing.
+var reads = []string{"State", "View", "Commits", "NextNumbers", "List", "Read", "Open", "Size"}
 
 // fault fails a worker's nth call, before or after it acts. A crash fails all later calls too.
 type fault struct {
@@ -29,7 +34,7 @@ type fault struct {
 }
 
 func (f *fault) hook(call string, act func() error) error {
-	if f.writesOnly && f.hit.Load() == nil && slices.Contains([]string{"State", "View", "Commits", "NextNumbers", "List", "Read", "Open", "Size"}, strings.Fields(call)[0]) {
+	if f.writesOnly && f.hit.Load() == nil && slices.Contains(reads, strings.Fields(call)[0]) {
 		return act()
 	}
 	switch n := f.calls.Add(1); {
@@ -59,7 +64,11 @@ func (f *fault) life(r *rig) context.Context {
 // A crash before a call leaves what one after the call before it does.
 func crashAtEveryCall(first *rig, scenario func(*rig, *fault)) {
 	var hits []string
-	for n, more := int32(1), true; more; n++ {
+	stride := int32(1)
+	if onRealServices(first.T) {
+		stride = int32(effort.Pick(3, 1))
+	}
+	for n, more := int32(1), true; more; n += stride {
 		f := &fault{n: n, after: true, crash: true, writesOnly: true}
 		passed := first.Run(fmt.Sprint(n), func(t *testing.T) {
 			r := *first
@@ -71,17 +80,25 @@ func crashAtEveryCall(first *rig, scenario func(*rig, *fault)) {
 			hits = append(hits, *f.hit.Load())
 		}
 	}
-	equal(first, "a crash hit a commit", slices.Contains(hits, "Commit"), true)
+	equal(first, "a crash hit a commit, or several hit a sample", slices.Contains(hits, "Commit") || stride > 1 && len(hits) > 1, true)
 }
+
+func onRealServices(t *testing.T) bool { return strings.HasPrefix(t.Name(), "TestReal") }
 
 // failEveryCall lands 100 events over two hours and a bad record, in two batches, once for each call that this takes.
 func failEveryCall(t *testing.T, open func(*testing.T) services, settings ...string) {
-	for name, mode := range map[string]struct{ after, crash bool }{
-		"error before": {false, false}, "error after": {true, false}, "crash before": {false, true}, "crash after": {true, true},
+	t.Parallel()
+	for name, mode := range map[string]struct{ after, crash, quick bool }{
+		// A call that is never made leaves a real service nothing to get wrong.
+		"error before": {quick: !onRealServices(t)},
+		"error after":  {after: true, quick: true},
+		"crash before": {crash: true}, // which leaves what a crash after the call before it does
+		"crash after":  {after: true, crash: true, quick: true},
 	} {
-		if !mode.after && strings.HasPrefix(t.Name(), "TestReal") { // a call that is never made leaves a service nothing to get wrong
+		if !mode.quick && !effort.Long() {
 			continue
 		}
+		writesOnly := mode.after && !effort.Long() // a read whose reply is lost is as one never made
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			first := newRig(t, open(t))
@@ -89,7 +106,7 @@ func failEveryCall(t *testing.T, open func(*testing.T) services, settings ...str
 			first.kafka.Produce(first.topic, 0, append(events(0, 100), "bad")...)
 			var hits []string
 			for n, more := int32(1), true; more; n++ {
-				f := &fault{n: n, after: mode.after, crash: mode.crash}
+				f := &fault{n: n, after: mode.after, crash: mode.crash, writesOnly: writesOnly}
 				passed := t.Run(fmt.Sprint(n), func(t *testing.T) {
 					r := *first
 					r.T, r.sink = t, fmt.Sprintf("%s/%d", first.sink, n)
@@ -101,7 +118,7 @@ func failEveryCall(t *testing.T, open func(*testing.T) services, settings ...str
 				}
 			}
 			for _, call := range []string{"Register", "State", "Amend", "Commit", "MarkPublished", "Create", "Move", "List", "Remove"} {
-				equal(first, "a fault hit "+call, slices.Contains(hits, call), true)
+				equal(first, "a fault hit "+call, slices.Contains(hits, call), !writesOnly || !slices.Contains(reads, call))
 			}
 		})
 	}

@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/weir/weir/test/effort"
 )
 
 const (
-	kills          = 50
+	mostKills      = 50
 	killPartitions = 3
 	eventsPerRound = 600
 )
@@ -32,12 +34,15 @@ func requireRounds(r *rig, rounds int) {
 	r.requireAudit()
 }
 
-func killedFiftyTimes(r *rig) {
+func killedOverAndOver(r *rig) {
 	r.createTopic(killPartitions)
 	dice := rand.New(rand.NewPCG(1, 2))
 	pace := 30 * time.Millisecond // from start to first commit, as last seen
-	interrupted := 0
-	for round := range kills {
+	enough, round, interrupted := effort.Pick(10, mostKills), 0, 0
+	if !onRealServices(r.T) { // where kills are cheap
+		enough = mostKills
+	}
+	for ; round < enough || interrupted < 2 && round < mostKills; round++ {
 		produceRound(r, round)
 		r.set("commit.bytes", []string{"1KB", "2KB", "5KB"}[round%3])
 		began, before := time.Now(), r.stagedFiles()
@@ -64,12 +69,12 @@ func killedFiftyTimes(r *rig) {
 	if interrupted == 0 {
 		r.Fatal("no kill came in the middle of a commit")
 	}
-	r.Logf("%d of %d kills left files in staging", interrupted, kills)
+	r.Logf("%d of %d kills left files in staging", interrupted, round)
 	r.set("commit.bytes", "100KB") // the backlog need not take hundreds of commits
 	if r.onIceberg() {             // or its backlog takes hundreds of snapshots
 		r.set("commit.bytes", "")
 	}
-	requireRounds(r, kills)
+	requireRounds(r, round)
 }
 
 func twoProcessesAtOnce(r *rig) {

@@ -43,7 +43,7 @@ func racing() bool {
 	return slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
-// binary builds weir, with the race detector if these tests have it.
+// binary builds weir, with the race detector if these tests have it. It links sooner without a debugger's tables.
 var binary = sync.OnceValues(func() (string, error) {
 	// Go's test cache notices the files that a test opens, and not those that a child compiles.
 	for _, dir := range []string{"cmd", "internal/demo"} {
@@ -52,7 +52,7 @@ var binary = sync.OnceValues(func() (string, error) {
 		}
 	}
 	path := filepath.Join(binaryDir, "weir")
-	output, err := exec.Command("go", "build", fmt.Sprint("-race=", racing()), "-o", path, repository+"/cmd/weir").CombinedOutput()
+	output, err := exec.Command("go", "build", "-ldflags=-s", fmt.Sprint("-race=", racing()), "-o", path, repository+"/cmd/weir").CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)
 	}

@@ -15,9 +15,12 @@ import (
 	"github.com/weir/weir/test/realsvc"
 )
 
-type ddlRequest struct {
+// sparkRead is a script that makes a table, and the rows that Spark should find there.
+type sparkRead struct {
 	Script string `json:"script"`
 	Table  string `json:"table"`
+	name   string
+	want   []string
 }
 
 // ddlCase is a job, and its rows as Spark's to_json spells them, which leaves nulls out.
@@ -95,8 +98,18 @@ var ddlCases = []ddlCase{
 	},
 }
 
-func TestRealDDLReadsLandedRows(t *testing.T) {
-	var requests []ddlRequest
+// The reads share one Spark, which is slow to start.
+func TestRealSparkReadsLandedRows(t *testing.T) {
+	t.Parallel()
+	all := append(readsOfDDL(t), oldAndNewFilesReadTogether(t))
+	for i, got := range runInSpark(t, all) {
+		if read := all[i]; !slices.Equal(got, read.want) {
+			t.Errorf("%s:\n%sreads\n%s\nwant\n%s", read.name, read.Script, strings.Join(got, "\n"), strings.Join(read.want, "\n"))
+		}
+	}
+}
+
+func readsOfDDL(t *testing.T) (all []sparkRead) {
 	for _, c := range ddlCases {
 		s := embedded(t)
 		s.sink = `"` + filepath.Join(s.sink, "it's a;lake") + `"`
@@ -113,22 +126,17 @@ func TestRealDDLReadsLandedRows(t *testing.T) {
 		for _, dialect := range []string{"spark", "hive"} {
 			tables := r.ddlTables("--dialect", dialect)
 			equal(r, "tables", len(tables), 1)
-			requests = append(requests, ddlRequest{r.weir(0, "ddl", "JOB", "--dialect", dialect).stdout.String(), tables[0].Name})
+			read := sparkRead{r.weir(0, "ddl", "JOB", "--dialect", dialect).stdout.String(), tables[0].Name, c.name, c.spark}
+			if dialect == "hive" && c.hive != nil {
+				read.want = c.hive
+			}
+			all = append(all, read)
 		}
 	}
-	for i, got := range runInSpark(t, requests) {
-		c := ddlCases[i/2]
-		want := c.spark
-		if i%2 == 1 && c.hive != nil {
-			want = c.hive
-		}
-		if !slices.Equal(got, want) {
-			t.Errorf("%s:\n%sreads\n%s\nwant\n%s", c.name, requests[i].Script, strings.Join(got, "\n"), strings.Join(want, "\n"))
-		}
-	}
+	return all
 }
 
-func runInSpark(t *testing.T, requests []ddlRequest) (rows [][]string) {
+func runInSpark(t *testing.T, requests []sparkRead) (rows [][]string) {
 	r := &rig{T: t, dir: t.TempDir()}
 	script, err := filepath.Abs("testdata/run_ddl.py")
 	r.must(err)

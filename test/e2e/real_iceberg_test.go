@@ -14,6 +14,7 @@ import (
 )
 
 func TestRealIceberg(t *testing.T) {
+	t.Parallel()
 	reachMinIO(t)
 	e, rest := startEngines(t), []string{"sink.catalog", realsvc.IcebergCatalog(t)}
 	onDisk := func(t *testing.T) services {
@@ -26,8 +27,8 @@ func TestRealIceberg(t *testing.T) {
 		settings []string
 		scenario func(*engines, *rig)
 	}{
-		"kills, REST on HDFS":          {onHDFSWithMySQL, rest, readBeforeAndAfterCompaction(killedFiftyTimes)},
-		"kills, PostgreSQL on S3":      {onS3WithPostgres, nil, readBeforeAndAfterCompaction(killedFiftyTimes)},
+		"kills, REST on HDFS":          {onHDFSWithMySQL, rest, readBeforeAndAfterCompaction(killedOverAndOver)},
+		"kills, PostgreSQL on S3":      {onS3WithPostgres, nil, readBeforeAndAfterCompaction(killedOverAndOver)},
 		"two processes, REST on disk":  {onDisk, rest, readBeforeAndAfterCompaction(twoProcessesAtOnce)},
 		"two processes, MySQL on HDFS": {onHDFSWithMySQL, nil, readBeforeAndAfterCompaction(twoProcessesAtOnce)},
 		"types and growth, REST":       {onDisk, rest, everyTypeIsReadBack},

@@ -14,6 +14,7 @@ import (
 func TestRealImports(t *testing.T) { runScenarios(t, onHDFSWithMySQL, importScenarios...) }
 
 func TestRealImportsFromHDFS(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, onHDFSWithMySQL(t))
 	r.createTopic(1)
 	r.produce(0, 0, 30)
@@ -40,6 +41,7 @@ func TestRealImportsFromHDFS(t *testing.T) {
 }
 
 func TestRealImportedJobCarriesOnInTheOldJobsTable(t *testing.T) {
+	t.Parallel()
 	database := realsvc.MySQL(t)
 	r := newRig(t, services{realsvc.Kafka(t), database, database})
 	r.createTopic(2)

@@ -8,11 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/weir/weir/test/realsvc"
 )
 
 func TestRealInitThenRunEqualsTheSource(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, onDiskWithPostgres(t))
 	r.createTopic(3)
 	var lines strings.Builder
@@ -31,7 +30,8 @@ func TestRealInitThenRunEqualsTheSource(t *testing.T) {
 		FROM 'lake/**/*.parquet' l FULL JOIN 'source.jsonl' s USING (id)`), "2000 2000 2000 0")
 }
 
-func TestRealOldAndNewFilesReadTogether(t *testing.T) {
+// oldAndNewFilesReadTogether asks DuckDB, and returns what to ask Spark.
+func oldAndNewFilesReadTogether(t *testing.T) sparkRead {
 	r := newRig(t, onHDFSWithMySQL(t))
 	r.createTopic(1)
 	r.set("sink.format", "parquet", "time.field", "", "sink.path", `""`)
@@ -50,9 +50,13 @@ func TestRealOldAndNewFilesReadTogether(t *testing.T) {
 9007199254740993 None None True None None None None`
 	equal(r, "DuckDB's view", r.duckDB(`
 		SELECT id, o.a, o.b[1].x, o.b[1].z, UserId, userid_2, l, _rescued FROM read_parquet('lake/*.parquet', union_by_name = true) ORDER BY id`), want)
-	const script = `from pyspark.sql import SparkSession
-spark = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate()
-files = spark.read.option("mergeSchema", "true").parquet("lake")
-for row in sorted(files.selectExpr("id", "o.a", "o.b[0].x", "o.b[0].z", "UserId", "userid_2", "l", "_rescued").collect()): print(*row)`
-	equal(r, "Spark's view", strings.TrimSpace(r.tool("", realsvc.Python(r), "-c", script)), want)
+	return sparkRead{
+		Script: fmt.Sprintf(`create temporary view files using parquet options (path '%s', mergeSchema true);
+			create temporary view together as select id, o.a, o.b[0].x as x, o.b[0].z as z, UserId, userid_2, l, _rescued from files;`, filepath.Join(r.dir, "lake")),
+		Table: "together", name: "old and new files",
+		want: []string{
+			`{"id":1,"UserId":7,"_rescued":"{\"o\":{}}"}`, `{"id":2,"a":1,"userid_2":8,"l":[[1],[],null,[2,null]]}`,
+			`{"id":3,"a":2,"x":"y","_rescued":"{\"l\":\"text\"}"}`, `{"id":9007199254740993,"z":true}`,
+		},
+	}
 }

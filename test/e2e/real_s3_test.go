@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,10 +17,13 @@ import (
 )
 
 // reachMinIO sets the standard AWS variables, for the test and the processes that it starts.
+// They stay set, since t.Setenv would keep the test from running beside others.
 func reachMinIO(t *testing.T) {
 	for _, variable := range realsvc.S3(t).Env() {
 		name, value, _ := strings.Cut(variable, "=")
-		t.Setenv(name, value)
+		if err := os.Setenv(name, value); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 
@@ -42,9 +46,9 @@ func (r *rig) requireArrowFinds(format string, want []int) {
 	}
 }
 
-func killedFiftyTimesOnS3(r *rig) {
-	killedFiftyTimes(r)
-	r.requireArrowFinds("json", ids(0, kills*eventsPerRound))
+func killedOverAndOverOnS3(r *rig) {
+	killedOverAndOver(r)
+	r.requireArrowFinds("json", ids(0, len(r.landed())))
 }
 
 func twoProcessesAtOnceOnS3(r *rig) {
@@ -54,7 +58,7 @@ func twoProcessesAtOnceOnS3(r *rig) {
 
 func TestRealScenariosOnS3(t *testing.T) {
 	reachMinIO(t)
-	runScenarios(t, onS3WithPostgres, killedFiftyTimesOnS3, twoProcessesAtOnceOnS3,
+	runScenarios(t, onS3WithPostgres, killedOverAndOverOnS3, twoProcessesAtOnceOnS3,
 		fixedFileNames, anotherLedgerIsRefused, orphansAreHiddenThenRemoved, outageOfS3IsWaitedOut)
 }
 

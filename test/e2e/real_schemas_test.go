@@ -33,6 +33,7 @@ func (r *rig) landAsParquet(records string) string {
 }
 
 func TestRealConfluentSerializers(t *testing.T) {
+	t.Parallel()
 	const columns = "id BIGINT\nday DATE\nplaced TIMESTAMP WITH TIME ZONE\nprice DECIMAL(9,2)\nnote VARCHAR\nsize VARCHAR\nraw BLOB\nweight FLOAT\n" +
 		"lines STRUCT(sku VARCHAR, count INTEGER)[]\nstock MAP(VARCHAR, BIGINT)\n_rescued VARCHAR\n"
 	for encoding, want := range map[string]string{
@@ -54,6 +55,7 @@ func TestRealConfluentSerializers(t *testing.T) {
 }
 
 func TestRealConfluentDeserializersReadWhatIsProduced(t *testing.T) {
+	t.Parallel()
 	const shared = `"id":9007199254740993,"placed":"2024-10-04T10:00:00.123456Z","note":"é😀","size":"LARGE","raw":"/w==","weight":0.5,` +
 		`"lines":[{"sku":"a","count":-2}],"stock":{"k":7}}` + "\n"
 	for encoding, lines := range map[string]string{
@@ -88,7 +90,7 @@ func TestRealConfluentDeserializersReadWhatIsProduced(t *testing.T) {
 func TestRealKafkaConnectsConverter(t *testing.T) {
 	r := embeddedRig(t)
 	r.withSchemas("json", nil)
-	written := r.tool("", "java", "-XX:TieredStopAtLevel=1", "-cp", filepath.Join(realsvc.ConnectJars(t), "*"), r.schemaFixture("Converter.java"))
+	written := r.tool("", "java", "-cp", filepath.Join(realsvc.ConnectJars(t), "*"), r.schemaFixture("Converter.java"))
 	const row = "\n" + `9007199254740993 2024-10-04 2024-10-04 10:00:00.123+00 -12.34 None \xFF nan [{'sku': a, 'count': -2}] [{'key': 7, 'value': '00:00:01.5'}] None`
 	equal(r, "DuckDB's view", r.landAsParquet(written), "id BIGINT\nday DATE\nplaced TIMESTAMP WITH TIME ZONE\nprice DECIMAL(38,2)\nnote VARCHAR\nraw BLOB\nweight FLOAT\n"+
 		"lines STRUCT(sku VARCHAR, count INTEGER)[]\nstock STRUCT(\"key\" INTEGER, \"value\" VARCHAR)[]\n_rescued VARCHAR"+row+row)

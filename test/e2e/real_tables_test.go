@@ -16,6 +16,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/weir/weir/test/effort"
 	"github.com/weir/weir/test/kafkatest"
 	"github.com/weir/weir/test/realsvc"
 )
@@ -61,7 +62,8 @@ func killWorkers(r *rig, rounds int, send func(round int)) {
 
 // measuresSurviveKills has each partition send its groups in another order, and sends a fifth of the records twice.
 func measuresSurviveKills(r *rig) {
-	const partitions, rounds, perRound = 4, 30, 400
+	const partitions, perRound = 4, 400
+	rounds := effort.Pick(10, 30)
 	r.createTopic(partitions)
 	r.intoTable("format.columns", `{id: long, city: string, user: long, total: "decimal(9,2)", weight: double}`, "dedupe", "{key: id, within: 24h}",
 		"aggregate", `{window: 1h, by: city, measures: {n: count(), priced: count(total), spent: sum(total), mean: avg(weight), least: min(total),
@@ -73,7 +75,7 @@ func measuresSurviveKills(r *rig) {
 		for i := range perRound {
 			id := round*perRound + i
 			total := []string{"null", fmt.Sprintf("%.2f", random.Float64()*200-50)}[min(id%7, 1)]
-			line := fmt.Sprintf(`{"id":%d,"t":%d,"city":%s,"user":%d,"total":%s,"weight":%g}`, id, epoch.UnixMilli()+int64(id*7919%(rounds*perRound))*900,
+			line := fmt.Sprintf(`{"id":%d,"t":%d,"city":%s,"user":%d,"total":%s,"weight":%g}`, id, epoch.UnixMilli()+int64(id*7919%(rounds*perRound)*27_000/rounds),
 				[]string{`"a"`, `"A"`, `"a "`, `"é"`, "null"}[random.IntN(5)], random.IntN(600), total, float64(random.IntN(999))/8)
 			if source = append(source, line); id%5 == 0 {
 				records = append(records, &kgo.Record{Topic: r.topic, Partition: random.Int32N(partitions), Value: []byte(source[random.IntN(len(source))])})
@@ -197,6 +199,7 @@ func TestRealLoadDataBendsNothing(t *testing.T) {
 }
 
 func TestRealRevokedPrivilegeIsWaitedOut(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, onDiskWithPostgres(t))
 	r.createTopic(1)
 	r.intoTable("commit.every", "50ms")

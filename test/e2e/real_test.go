@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/test/effort"
 	"github.com/weir/weir/test/realsvc"
 )
 
@@ -22,7 +23,13 @@ func onDiskWithPostgres(t *testing.T) services {
 	return services{realsvc.Kafka(t), filepath.Join(t.TempDir(), "lake"), realsvc.Postgres(t)}
 }
 
-func TestRealScenariosOnHDFSWithMySQL(t *testing.T) { runScenarios(t, onHDFSWithMySQL, scenarios...) }
+func TestRealScenariosOnHDFSWithMySQL(t *testing.T) {
+	chosen := landingScenarios // the others meet the same broker in the next test
+	if effort.Long() {
+		chosen = scenarios
+	}
+	runScenarios(t, onHDFSWithMySQL, chosen...)
+}
 
 func TestRealScenariosOnDiskWithPostgres(t *testing.T) {
 	runScenarios(t, onDiskWithPostgres, scenarios...)
@@ -39,6 +46,7 @@ func TestRealLakeOnDiskWithPostgres(t *testing.T) {
 }
 
 func TestRealRebuildAfterEveryCallOnHDFSWithMySQL(t *testing.T) {
+	t.Parallel()
 	rebuildAfterEveryCall(newRig(t, onHDFSWithMySQL(t)), "sink.publish", "sealed")
 }
 

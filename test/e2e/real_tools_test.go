@@ -27,7 +27,7 @@ func (r *rig) javaClient(input, command string, args ...string) string {
 	r.Helper()
 	source, err := filepath.Abs("testdata/JavaClient.java")
 	r.must(err)
-	java := []string{"java", "-XX:TieredStopAtLevel=1", "-cp", filepath.Join(realsvc.KafkaJars(r), "*"), source}
+	java := []string{"java", "-cp", filepath.Join(realsvc.KafkaJars(r), "*"), source}
 	return r.tool(input, slices.Concat(java, []string{command, r.broker, r.topic}, args)...)
 }
 
@@ -47,6 +47,7 @@ func longsAndFloats() (lines []string) {
 func sortedText(text string) string { return strings.Join(slices.Sorted(strings.Lines(text)), "") }
 
 func TestRealToolsAgreeWithTheJavaClients(t *testing.T) {
+	t.Parallel()
 	const partitions = 7 // no power of two, so that every bit of the hash counts
 	r := newRig(t, onRealKafka(t))
 	lines, formats := strings.Join(longsAndFloats(), ""), []string{"--key-format", "long", "--value-format", "float"}

@@ -3,21 +3,29 @@ package e2e_test
 import (
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
 
 // scenarios hold for every source, store and ledger, so they run on the real services too.
-var scenarios = []func(*rig){
-	landsOnceAndReports, everyFormOfPosition, rangesInAnyOrder, backfillBesideLiveStream, stopsAtTheEndsSeenAtStart,
-	startAtLatestSurvivesACrash, findsNewTopicsAndPartitions, transactions,
-	retentionBeforeARun, retentionDuringARun, retentionSkipped, recreatedTopic, resetForwardAndBack, resetUnderARunningJob,
-	badRecordsAreKept, failOnBadRecord, fixedFileNames, quietTopic, anotherLedgerIsRefused, renamedOrChangedJobIsRefused,
+var scenarios = slices.Concat(sourceScenarios, landingScenarios)
+
+// sourceScenarios are about what is read, and ask little of the store and the ledger.
+var sourceScenarios = []func(*rig){
+	everyFormOfPosition, stopsAtTheEndsSeenAtStart, startAtLatestSurvivesACrash, findsNewTopicsAndPartitions, transactions,
+	retentionBeforeARun, retentionDuringARun, failOnBadRecord, quietTopic,
+}
+
+var landingScenarios = []func(*rig){
+	landsOnceAndReports, rangesInAnyOrder, backfillBesideLiveStream, retentionSkipped, recreatedTopic, resetForwardAndBack, resetUnderARunningJob,
+	badRecordsAreKept, fixedFileNames, anotherLedgerIsRefused, renamedOrChangedJobIsRefused,
 	schemaOutlivesItsRun, rejectsAreReplayedOnce, racingReplaysLandOnce,
-	killedFiftyTimes, twoProcessesAtOnce, pausedWorkerLandsNothing, outageIsWaitedOut, orphansAreHiddenThenRemoved,
+	killedOverAndOver, twoProcessesAtOnce, pausedWorkerLandsNothing, outageIsWaitedOut, orphansAreHiddenThenRemoved,
 }
 
 func runScenarios(t *testing.T, open func(*testing.T) services, scenarios ...func(*rig)) {
+	t.Parallel()
 	for _, scenario := range scenarios {
 		name := runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name()
 		t.Run(name[strings.LastIndex(name, ".")+1:], func(t *testing.T) {

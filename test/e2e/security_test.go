@@ -53,6 +53,7 @@ ssl.keystore.password=store-secret
 }
 
 func TestRealProduceRunAndAuditOnSecureListeners(t *testing.T) {
+	t.Parallel()
 	k := realsvc.KafkaSecurity(t)
 	for name, properties := range map[string]string{"SCRAM": scramProperties(k, "login-secret"), "mutual TLS": mutualTLSProperties(k, "ca.pem")} {
 		t.Run(name, func(t *testing.T) {
@@ -70,6 +71,7 @@ func TestRealProduceRunAndAuditOnSecureListeners(t *testing.T) {
 }
 
 func TestRealRefusedConnectionsStopEveryCommand(t *testing.T) {
+	t.Parallel()
 	k := realsvc.KafkaSecurity(t)
 	for cause, properties := range map[string]string{
 		"it refused the SCRAM-SHA-512 login": scramProperties(k, "wrong-secret"),

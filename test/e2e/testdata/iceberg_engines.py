@@ -16,7 +16,6 @@ os.dup2(2, 1)  # the JVM prints too
 spark = (
     SparkSession.builder.master("local[2]")
     .config("spark.driver.extraClassPath", sys.argv[1] + "/*")
-    .config("spark.driver.extraJavaOptions", "-XX:+UseSerialGC -XX:TieredStopAtLevel=1")
     .config("spark.sql.extensions", "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions")
     .config("spark.sql.session.timeZone", "UTC")
     .config("spark.sql.shuffle.partitions", "1")

@@ -1,6 +1,6 @@
 """Runs scripts from `weir ddl` in Spark, and prints the rows of the tables that they make.
 
-Standard input holds a list of requests: see `ddlRequest` in real_ddl_test.go.
+Standard input holds a list of requests: see `sparkRead` in real_ddl_test.go.
 """
 
 import json
@@ -25,7 +25,7 @@ def main() -> None:
     spark = (
         SparkSession.builder.master("local[1]")
         .config("spark.driver.extraClassPath", f"{jars}/*")
-        .config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=UTC")
+        .config("spark.driver.extraJavaOptions", "-Duser.timezone=UTC")
         .config("spark.ui.enabled", "false")
         .config("spark.sql.codegen.wholeStage", "false")
         .config("spark.sql.hive.convertMetastoreParquet", "false")
