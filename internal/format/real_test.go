@@ -17,6 +17,7 @@ import (
 	"github.com/weir/weir/internal/format/parquet"
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/record"
+	"github.com/weir/weir/test/effort"
 )
 
 const (
@@ -38,12 +39,12 @@ func TestRealReaders(t *testing.T) {
 	r.parquet("no-rows", job.Snappy, ft.NewRows(everyType, 0), everyReader...)
 	r.parquet("awkward", job.Snappy, awkward(), everyReader...)
 	r.parquet("huge-value", job.Snappy, hugeValue(), everyReader...)
-	events := ft.Events(0, 10_000)
-	r.parquet("events", job.Snappy, events, everyReader...)
+	r.parquet("events", job.Snappy, ft.Events(0, 10_000), everyReader...)
 
 	r.json("awkward", job.Uncompressed, awkward(), duckDB, spark)
 	r.json("textual", job.Uncompressed, ft.Rows(1, ft.Fields(textual+" "+nested), 1000), duckDB, spark)
 	r.json("bytes", job.Uncompressed, ft.Rows(1, ft.Fields("raw:bytes"), 100), spark)
+	events := ft.Events(0, effort.Pick(2500, 10_000)) // either half fills a block of lines
 	for _, c := range lineCompressions {
 		r.json("events-"+string(c), c, events, duckDB, pyArrow, spark)
 		r.text("events-"+string(c), c, events, duckDB, pyArrow, spark)
@@ -60,7 +61,8 @@ func TestRealReaders(t *testing.T) {
 	r.delimited("no-zeros-commas", lines.CSV{}.NewWriter(job.Uncompressed), flat, spark)
 	r.delimited("no-zeros-tabs", lines.CSV{Tabs: true}.NewWriter(job.Gzip), flat, spark)
 	r.delimited("nested", lines.CSV{}.NewWriter(job.Uncompressed), ft.Rows(1, ft.Fields(nested), 300), duckDB, spark)
-	r.lookUps(ft.Fields(textual), duckDB, spark)
+	r.lookUps(ft.Fields(textual), duckDB, 3)
+	r.lookUps(ft.Fields(textual), spark, effort.Pick(1, 3))
 
 	for _, k := range everyKind() {
 		switch {
@@ -139,8 +141,8 @@ func (r *readings) joined(k kind, rows *record.Rows, readers ...reader) {
 	}
 }
 
-// lookUps searches small files for values in them. A reader that skips a file by wrong statistics counts too few.
-func (r *readings) lookUps(schema record.Schema, readers ...reader) {
+// lookUps searches small files for up to three values of each column. A reader that skips a file by wrong statistics counts too few.
+func (r *readings) lookUps(schema record.Schema, reader reader, values int) {
 	var files []*record.Rows
 	for seed := range uint64(4) {
 		files = append(files, ft.Rows(seed, schema, 8))
@@ -150,15 +152,13 @@ func (r *readings) lookUps(schema record.Schema, readers ...reader) {
 	want := table{schema: ft.Fields("found:long")}
 	for n, field := range schema {
 		literals := literalsOf(files, n)
-		for _, literal := range []string{literals[0], literals[len(literals)/2], literals[len(literals)-1]} {
+		for _, literal := range []string{literals[0], literals[len(literals)/2], literals[len(literals)-1]}[:values] {
 			others := slices.DeleteFunc(slices.Clone(literals), func(other string) bool { return other == literal })
 			conditions = append(conditions, field.Name+" = "+literal)
 			want.rows = append(want.rows, ft.Nested([]ft.Value{ft.Int(int64(len(literals) - len(others)))}))
 		}
 	}
-	for _, reader := range readers {
-		r.expect("look-ups", request{Reader: reader, Path: filepath.Join(r.dir, "look-ups"), Where: conditions}, want)
-	}
+	r.expect("look-ups", request{Reader: reader, Path: filepath.Join(r.dir, "look-ups"), Where: conditions}, want)
 }
 
 // literalsOf spells a column's values in SQL that DuckDB and Spark share, sorted as text.

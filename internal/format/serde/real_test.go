@@ -62,7 +62,7 @@ func serializeInJava(t *testing.T, values []typed) (all [][]byte) {
 	for _, v := range values {
 		fmt.Fprintf(&input, "%s\t%s\t%s\n", v.encoding, v.charset, v.text)
 	}
-	java := exec.CommandContext(t.Context(), "java", "-XX:TieredStopAtLevel=1", "-cp", filepath.Join(realsvc.KafkaJars(t), "*"), "testdata/Serializers.java")
+	java := exec.CommandContext(t.Context(), "java", "-cp", filepath.Join(realsvc.KafkaJars(t), "*"), "testdata/Serializers.java")
 	java.Stdin, java.Stderr = &input, os.Stderr
 	output, err := java.Output()
 	ft.Must(t, err)

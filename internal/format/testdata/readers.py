@@ -7,10 +7,11 @@ import json
 import math
 import struct
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Context
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import duckdb
@@ -46,7 +47,7 @@ def spark() -> SparkSession:
     return (
         SparkSession.builder.master("local[1]")
         .config("spark.driver.memory", "1g")
-        .config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=UTC")
+        .config("spark.driver.extraJavaOptions", "-Duser.timezone=UTC")
         .config("spark.ui.enabled", "false")
         .config("spark.sql.adaptive.enabled", "false")
         .config("spark.sql.codegen.wholeStage", "false")
@@ -141,29 +142,42 @@ def read_hive(r: Request) -> pa.Table:
     return spark().table(table).toArrow()
 
 
-def spell(value: pa.Scalar) -> str:
-    """Spells a value as formattest.Value does."""
-    kind = value.type
-    if not value.is_valid:
-        return "null"
+def spell(values: pa.Array) -> list[str]:
+    """Spells each value as formattest.Value does. It goes by whole arrays, since PyArrow's scalars are slow."""
+    kind = values.type
     if pa.types.is_struct(kind):
-        return nested([spell(field) for field in value.values()])
-    if pa.types.is_map(kind):
-        return nested([spell(part) for entry in value.values for part in entry.values()])
-    if pa.types.is_list(kind):
-        return nested([spell(element) for element in value.values])
+        texts = map(nested, zip(*map(spell, values.flatten())))
+    elif pa.types.is_map(kind):
+        texts = grouped(values, [f"{key},{item}" for key, item in zip(*map(spell, values.values.flatten()))])
+    elif pa.types.is_list(kind):
+        texts = grouped(values, spell(values.values))
+    else:
+        return ["null" if value is None else spell_scalar(value) for value in scalars(values)]
+    return [text if valid else "null" for text, valid in zip(texts, values.is_valid().to_pylist(), strict=True)]
+
+
+def grouped(lists: pa.ListArray, elements: list[str]) -> Iterator[str]:
+    return (nested(elements[first:end]) for first, end in pairwise(lists.offsets.to_pylist()))
+
+
+def scalars(values: pa.Array) -> list[int | float | bytes | None]:
+    kind = values.type
     if pa.types.is_temporal(kind):
-        return str(value.value)
+        return values.view(f"int{kind.bit_width}").to_pylist()
     if pa.types.is_decimal(kind):
-        return str(int(value.as_py().scaleb(kind.scale, Context(prec=38))))
-    if pa.types.is_floating(kind):
-        return "NaN" if math.isnan(value.as_py()) else str(struct.unpack("q", struct.pack("d", value.as_py()))[0])
-    if pa.types.is_string(kind) or pa.types.is_binary(kind):
-        return "x" + value.as_buffer().to_pybytes().hex()
-    return str(int(value.as_py()))
+        return [value if value is None else int(value.scaleb(kind.scale, Context(prec=38))) for value in values.to_pylist()]
+    return (values.view(pa.binary()) if pa.types.is_string(kind) else values).to_pylist()
 
 
-def nested(parts: list[str]) -> str:
+def spell_scalar(value: int | float | bytes) -> str:
+    if isinstance(value, bytes):
+        return "x" + value.hex()
+    if isinstance(value, float):
+        return "NaN" if math.isnan(value) else str(struct.unpack("q", struct.pack("d", value))[0])
+    return str(int(value))
+
+
+def nested(parts: Iterable[str]) -> str:
     return "[" + ",".join(parts) + "]"
 
 
@@ -193,8 +207,8 @@ READERS: dict[str, Callable[[Request], pa.Table]] = {
 def answer(r: Request) -> list[str]:
     """Returns the type of the rows, and then each row."""
     table = READERS[r.reader](r)
-    rows = zip(*([spell(value) for value in column] for column in table.columns))
-    return [name_of(pa.struct(table.schema)), *(nested(list(row)) for row in rows)]
+    rows = (row for batch in table.to_batches() for row in spell(batch.to_struct_array()))
+    return [name_of(pa.struct(table.schema)), *rows]
 
 
 def main() -> None:
