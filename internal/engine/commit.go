@@ -47,7 +47,11 @@ func (l *lane) flush(ctx context.Context) error {
 	}
 	commit := &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Batch, Cursors: cursors, Spans: spans, Terms: ledger.Terms{Recipe: l.recipe}}
 	if fault := l.judge(commit); fault != nil {
-		l.drop()
+		if l.drop(); l.early { // a burst of rejects must not stop a job that a whole batch would not
+			l.Log.Info("the first batch is read again, to its full length", "cause", "it reaches max_rejects")
+			l.early = false
+			return nil
+		}
 		// The other topics' spans commit by themselves now, or this one would spoil their every batch.
 		until := map[record.Partition]int64{}
 		for _, c := range cursors {

@@ -22,8 +22,9 @@ const (
 	// longestPoll is how soon an idle lane notices a briefing, or the end of its last commit.
 	longestPoll = 250 * time.Millisecond
 
-	// earlyBatch is how long a restarted lane reads for its first commit, from its first record on.
-	earlyBatch = 200 * time.Millisecond
+	// A restarted lane's first batch ends so long after its first run, or with so many. More could make hundreds of files to wait for.
+	earlyWait = 100 * time.Millisecond
+	earlyRuns = 8
 )
 
 // briefing is a lane's share of the run, with the job's cursors as they recently were.
@@ -46,6 +47,7 @@ type lane struct {
 	tracks   *tracks
 	deadline time.Time // when the batch is due
 	early    bool      // the batch is the first after a restart, whose records have waited already
+	hastened int       // the runs that it has had
 	flight   *flight   // the batch that is being committed, if any
 	setbacks retry.Backoff
 
@@ -142,14 +144,23 @@ func (l *lane) step(reading, working context.Context) error {
 	run, err := l.supplier.Poll(reading, min(time.Until(l.deadline), longestPoll))
 	switch {
 	case run != nil:
-		if l.early && time.Until(l.deadline) > earlyBatch {
-			l.deadline = time.Now().Add(earlyBatch)
+		if l.early {
+			l.hasten()
 		}
 		return l.add(reading, working, run)
 	case err == nil || reading.Err() != nil:
 		return nil
 	default:
 		return l.cope(working, err)
+	}
+}
+
+// hasten brings an early batch's deadline forward, for a run that has arrived.
+func (l *lane) hasten() {
+	if l.hastened++; l.hastened >= earlyRuns {
+		l.deadline = time.Now()
+	} else if time.Until(l.deadline) > earlyWait {
+		l.deadline = time.Now().Add(earlyWait)
 	}
 }
 
