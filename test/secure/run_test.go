@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -62,15 +63,15 @@ commit: {every: 2s}
 	}()
 	tr.Cleanup(func() {
 		if <-r.ended; tr.Failed() {
-			tr.Logf("the run with a %s logged:\n%s", name, tr.logOf(r))
+			tr.Logf("the run with a %s logged:\n%s", name, tr.read(r.log))
 		}
 	})
 	tr.runs = append(tr.runs, r)
 	return r
 }
 
-func (tr *trial) logOf(r *run) string {
-	text, err := os.ReadFile(r.log)
+func (tr *trial) read(file string) string {
+	text, err := os.ReadFile(file)
 	tr.must(err)
 	return string(text)
 }
@@ -151,7 +152,7 @@ func TestRealRunOutlivesItsTicketsAndAFailover(t *testing.T) {
 	// Open connections need no ticket, but those to the other namenode do.
 	defer tr.Hadoop(t, "hdfs.tools.DFSHAAdmin", "-failover", "two", "one")
 	tr.failOver("one", "two")
-	tr.feedUntil("the cache to be found expired", func() bool { return strings.Contains(tr.logOf(cached), "run kinit") })
+	tr.feedUntil("the cache to be found expired", func() bool { return strings.Contains(tr.read(cached.log), "run kinit") })
 	tr.awaitFiles()
 	tr.renew("1h")
 
@@ -162,19 +163,27 @@ func TestRealRunOutlivesItsTicketsAndAFailover(t *testing.T) {
 		}
 		weir(t, 0, "", "run", r.job, "--to", "latest")
 		weir(t, 0, "", "audit", r.job)
-		tr.requireEachOnce(tr.Hadoop(t, "fs.FsShell", "-cat", tr.folder+"/"+r.name+"/records/*"))
+	}
+	copied := t.TempDir()
+	tr.Hadoop(t, "fs.FsShell", "-get", tr.folder, copied)
+	for _, r := range tr.runs {
+		tr.requireEachOnce(filepath.Join(copied, tr.folder, r.name, "records"))
 	}
 }
 
-func (tr *trial) requireEachOnce(lines []byte) {
+func (tr *trial) requireEachOnce(dir string) {
 	tr.Helper()
 	times := make([]int, tr.sent)
-	for line := range strings.Lines(string(lines)) {
-		var record struct{ ID int }
-		tr.must(json.Unmarshal([]byte(line), &record))
-		times[record.ID]++
+	files, err := filepath.Glob(dir + "/*.jsonl")
+	tr.must(err)
+	for _, file := range files {
+		for line := range strings.Lines(tr.read(file)) {
+			var record struct{ ID int }
+			tr.must(json.Unmarshal([]byte(line), &record))
+			times[record.ID]++
+		}
 	}
 	if id := slices.IndexFunc(times, func(n int) bool { return n != 1 }); id >= 0 {
-		tr.Errorf("of %d records, number %d landed %d times", tr.sent, id, times[id])
+		tr.Errorf("in %s, of %d records, number %d landed %d times", dir, tr.sent, id, times[id])
 	}
 }

@@ -3,6 +3,7 @@
 package secure_test
 
 import (
+	"bytes"
 	"fmt"
 	"net"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/store/storetest"
+	"github.com/weir/weir/test/effort"
 	"github.com/weir/weir/test/kafkatest"
 	"github.com/weir/weir/test/realsvc"
 )
@@ -32,6 +34,24 @@ func (c *cluster) refuses(err error, halts bool, part string) {
 func TestRealStore(t *testing.T) {
 	c := newCluster(t)
 	c.configure("dfs.blocksize", "1m", "dfs.client.use.datanode.hostname", "true")
+	s, err := c.open(c.keytab("brief"), "large")
+	c.must(err)
+	defer s.Close()
+	content := storetest.Noise(2<<20 + 1)
+	c.must(s.Create(t.Context(), "blocks", bytes.NewReader(content)))
+	if got, err := s.Read(t.Context(), "blocks"); err != nil || !bytes.Equal(got, content) {
+		t.Errorf("read %d other bytes: %v", len(got), err)
+	}
+	if !effort.Long() {
+		return
+	}
+	const files = 250 // their listing is larger than SASL's buffer
+	for i := range files {
+		c.must(s.Create(t.Context(), fmt.Sprintf("many/%0250d", i), bytes.NewReader(nil)))
+	}
+	if names, err := s.List(t.Context(), "many"); len(names) != files {
+		t.Errorf("listed %d files: %v", len(names), err)
+	}
 	storetest.Run(t, func(t *testing.T) func() store.Store {
 		root := kafkatest.Name()
 		return func() store.Store {
