@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	smallestRound, largestRound = 10, 16
+	smallestRound, largestRound = 14, 22
 
 	roundSpread = 10 * time.Second // a round's faults begin within this time
 	usualRound  = 60 * time.Second // paces the producer until it has been measured
@@ -43,13 +43,20 @@ func draw(seed uint64, count int, only string) ([]round, error) {
 		shares += k.share
 	}
 	dice := rand.New(rand.NewPCG(seed, 0))
-	var deck []fault
+	deal := func(k *kind) fault {
+		return fault{k, dice.IntN(workerCount), time.Duration(dice.Int64N(int64(roundSpread))), rand.New(rand.NewPCG(seed, dice.Uint64()))}
+	}
+	var deck, rest []fault // one of each kind comes first, so that a run which is cut short has them all
 	for _, k := range chosen {
-		for range max(1, (count*k.share+shares-1)/shares) {
-			deck = append(deck, fault{k, dice.IntN(workerCount), time.Duration(dice.Int64N(int64(roundSpread))), rand.New(rand.NewPCG(seed, dice.Uint64()))})
+		deck = append(deck, deal(k))
+		for range (count*k.share+shares-1)/shares - 1 {
+			rest = append(rest, deal(k))
 		}
 	}
-	dice.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+	for _, part := range [][]fault{deck, rest} {
+		dice.Shuffle(len(part), func(i, j int) { part[i], part[j] = part[j], part[i] })
+	}
+	deck = append(deck, rest...)
 	var rounds []round
 	for len(deck) > 0 {
 		size := min(len(deck), smallestRound+dice.IntN(largestRound-smallestRound+1))

@@ -27,6 +27,7 @@ type options struct {
 	records, faults int
 	seed            uint64
 	only            string
+	within          time.Duration
 	dir             string // holds the binary, and takes the logs
 	checker         string
 
@@ -41,6 +42,7 @@ func main() {
 	flag.IntVar(&o.faults, "faults", 200, "how many faults at least; each kind happens at least once")
 	flag.Uint64Var(&o.seed, "seed", rand.Uint64N(1_000_000), "chooses the records and the faults")
 	flag.StringVar(&o.only, "only", "", "a regular expression for the kinds of fault (default all)")
+	flag.DurationVar(&o.within, "within", 0, "begin no round after this long, and check what there is (default no limit)")
 	flag.StringVar(&o.dir, "dir", "", "set by test/faults/run")
 	flag.StringVar(&o.checker, "checker", "", "set by test/faults/run")
 	flag.Parse()
@@ -77,7 +79,7 @@ func run(o options, rounds []round) error {
 	}
 	defer r.close()
 	var results results
-	err = r.suffer(ctx, rounds, &results)
+	err = r.suffer(ctx, rounds, o.within, &results)
 	results.print(os.Stdout, r.progress.longestStall())
 	if err == nil {
 		err = r.finish(ctx)
@@ -91,15 +93,24 @@ func run(o options, rounds []round) error {
 }
 
 // suffer plays the rounds. After each, every partition must be landed again.
-func (r *rig) suffer(ctx context.Context, rounds []round, results *results) error {
+func (r *rig) suffer(ctx context.Context, rounds []round, within time.Duration, results *results) error {
 	if err := r.progress.awaitLanding(ctx); err != nil {
 		return err
 	}
 	start := time.Now()
+	defer func() { results.took = time.Since(start) }()
 	for i, faults := range rounds {
+		if within > 0 && time.Since(start) > within {
+			log.Printf("leaving out %d rounds, for --within", len(rounds)-i)
+			break
+		}
 		// An even pace, as far as the rounds so far foretell the rest.
 		usual := (time.Since(start) + 2*usualRound) / time.Duration(i+2)
-		r.producer.spreadOver(usual * time.Duration(len(rounds)-i))
+		left := usual * time.Duration(len(rounds)-i)
+		if within > 0 {
+			left = min(left, within-time.Since(start)+usual)
+		}
+		r.producer.spreadOver(left)
 		log.Printf("round %d of %d, with %d records sent", i+1, len(rounds), r.producer.acknowledged.Load())
 		var playing sync.WaitGroup
 		for _, f := range faults {
@@ -113,7 +124,6 @@ func (r *rig) suffer(ctx context.Context, rounds []round, results *results) erro
 		results.recovered(faults, time.Since(calm))
 		log.Printf("  every partition is landing, %.1f s after the faults", time.Since(calm).Seconds())
 	}
-	results.took = time.Since(start)
 	return nil
 }
 

@@ -31,7 +31,7 @@ func (p *Proxy) serve(client *net.TCPConn, target string) {
 	})
 	var pumps sync.WaitGroup
 	pumps.Go(func() { p.pump(l, l.client, l.server, func(chunk []byte) { p.noteRequest(l, chunk) }) })
-	pumps.Go(func() { p.pump(l, l.server, l.client, func([]byte) { p.springTraps(l) }) })
+	pumps.Go(func() { p.pump(l, l.server, l.client, func([]byte) { p.springTrap(l) }) })
 	pumps.Wait()
 	client.Close()
 	server.Close()
@@ -70,19 +70,23 @@ func (p *Proxy) noteRequest(l *link, chunk []byte) {
 	})
 }
 
-func (p *Proxy) springTraps(l *link) {
-	var sprung []*trap
+// springTrap springs one at most, or a single lost reply could count as several faults.
+func (p *Proxy) springTrap(l *link) {
+	var sprung *trap
 	p.locked(func() {
 		for t := range p.traps {
-			if l.sent[t] == len(t.requests) {
-				sprung = append(sprung, t)
+			if l.sent[t] != len(t.requests) {
+				continue
+			}
+			if delete(l.sent, t); sprung == nil {
+				sprung = t
 				delete(p.traps, t)
 			}
 		}
 	})
-	for _, t := range sprung {
-		t.act()
-		close(t.done)
+	if sprung != nil {
+		sprung.act()
+		close(sprung.done)
 	}
 }
 
