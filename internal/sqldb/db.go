@@ -120,7 +120,7 @@ func (db *DB) transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions
 			return err
 		}
 		defer conn.Close()
-		sqlTx, err := conn.BeginTx(ctx, options)
+		sqlTx, err := db.begin(ctx, cancel, conn, options)
 		if err != nil {
 			return err
 		}
@@ -134,6 +134,20 @@ func (db *DB) transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions
 		}
 		return sqlTx.Commit()
 	})
+}
+
+// begin gives up early on a server, since nothing there can hold up a BEGIN: after a failover, or
+// when a firewall has forgotten it, a pooled connection would otherwise be silent for all of txTimeout.
+func (db *DB) begin(ctx context.Context, giveUp func(), conn *sql.Conn, options *sql.TxOptions) (*sql.Tx, error) {
+	if db.dialect == &sqlite {
+		return conn.BeginTx(ctx, options)
+	}
+	impatience := time.AfterFunc(connectTimeout, giveUp)
+	tx, err := conn.BeginTx(ctx, options)
+	if !impatience.Stop() {
+		return nil, fmt.Errorf("no answer for %s", connectTimeout) // the context's end rolls back what began
+	}
+	return tx, err
 }
 
 // untilUncontended repeats try while it loses to other transactions, and names the database in its error.

@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"cmp"
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -62,5 +64,16 @@ func openPostgres(u *url.URL) (writer, reader *sql.DB, err error) {
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	config.RuntimeParams["client_encoding"] = "UTF8"
-	return serverPool(stdlib.OpenDB(*config))
+	return serverPool(stdlib.OpenDB(*config, stdlib.OptionShouldPing(failsPing)))
+}
+
+// failsPing bounds the driver's check of an idle connection, which would be as patient as a whole transaction.
+// A failure closes the connection, so the driver's own ping then discards it.
+func failsPing(ctx context.Context, c stdlib.ShouldPingParams) bool {
+	if c.IdleDuration <= time.Second {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	return c.Conn.Ping(ctx) != nil
 }
