@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"hash/crc32"
@@ -19,7 +20,6 @@ import (
 type file struct {
 	content []byte
 	written time.Time
-	tag     uint32 // of its content: it tells apart calls on names that differ only in their ids
 
 	records []int // once the checker has read it
 }
@@ -28,6 +28,9 @@ type file struct {
 type disk struct {
 	files   map[string]*file
 	changed bool
+
+	// tags number the files, by every name that they have had. They tell apart calls on names that differ only in their ids.
+	tags map[string]int
 }
 
 func (d *disk) put(name string, f *file) {
@@ -59,6 +62,7 @@ func (d *disk) Replace(_ context.Context, from, to string) error {
 	if err == nil {
 		d.put(from, nil)
 		d.put(to, f)
+		d.tags[to] = d.tags[from]
 	}
 	return err
 }
@@ -92,7 +96,11 @@ func (d *disk) List(_ context.Context, dir string) ([]string, error) {
 		}
 	}
 	slices.Sort(names)
-	return slices.Compact(names), nil
+	names = slices.Compact(names)
+	slices.SortStableFunc(names, func(a, b string) int { // an order that random ids do not change
+		return cmp.Or(strings.Compare(withoutIDs(a), withoutIDs(b)), d.tags[dir+"/"+a]-d.tags[dir+"/"+b])
+	})
+	return names, nil
 }
 
 func (d *disk) Remove(_ context.Context, name string) error {
@@ -111,8 +119,8 @@ type mount struct {
 func (p *process) mount() mount {
 	return mount{hooks.Store(p.disk, func(call string, act func() error) error {
 		// The scheduler changes the disk only while this goroutine is blocked.
-		if _, name, _ := strings.Cut(call, " "); p.disk.files[name] != nil {
-			call += fmt.Sprintf(" #%x", p.disk.files[name].tag)
+		if _, name, _ := strings.Cut(call, " "); p.disk.tags[name] != 0 {
+			call += fmt.Sprintf(" #%d", p.disk.tags[name])
 		}
 		return p.ask(theStore, call, act)
 	}), p}
@@ -125,20 +133,22 @@ func (m mount) Create(_ context.Context, name string, r io.Reader) error {
 		return err
 	}
 	f := &file{content: content[:len(content)/2], written: time.Now()}
+	var sum uint32
 	if strings.HasSuffix(name, ".staged") {
-		f.tag = crc32.ChecksumIEEE([]byte(withoutIDs(string(content))))
+		sum = crc32.ChecksumIEEE([]byte(withoutIDs(string(content))))
 	}
-	err = m.ask(theStore, fmt.Sprintf("Create %s #%x", name, f.tag), func() error {
+	err = m.ask(theStore, fmt.Sprintf("Create %s %x", name, sum), func() error {
 		if m.disk.files[name] != nil {
 			return fs.ErrExist
 		}
 		m.disk.put(name, f)
+		m.disk.tags[name] = m.steps
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return m.ask(theStore, fmt.Sprintf("Close %s #%x", name, f.tag), func() error {
+	return m.ask(theStore, fmt.Sprintf("Close %s #%d", name, m.disk.tags[name]), func() error {
 		if m.disk.files[name] != f {
 			return fmt.Errorf("%s was deleted while it was written", name)
 		}

@@ -95,7 +95,7 @@ func (w *world) followLedger() {
 	for p, cursors := range state.ByPartition() {
 		for i, c := range cursors {
 			if i > 0 && cursors[i-1].End > c.First {
-				w.violate(overlap, "%+v and %+v", cursors[i-1], c)
+				w.violate(overlap, "%s has one that ends at %d, and one that starts at %d", p, cursors[i-1].End, c.First)
 			}
 			if _, begun := w.starts[p]; !begun && c.Followed {
 				w.starts[p] = c.First

@@ -102,7 +102,7 @@ type connection struct {
 func (l connection) Commit(ctx context.Context, c *ledger.Commit) error {
 	sent := *c
 	sent.Files = slices.Clone(c.Files)
-	err := l.p.ask(theLedger, "Commit", func() error { return l.direct.Commit(context.WithoutCancel(ctx), &sent) })
+	err := l.p.ask(theLedger, fmt.Sprint("Commit ", c.Cursors), func() error { return l.direct.Commit(context.WithoutCancel(ctx), &sent) })
 	if err == nil {
 		*c = sent
 	}

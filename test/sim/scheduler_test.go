@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing/synctest"
@@ -26,7 +27,8 @@ type event struct {
 type call struct {
 	*process
 	service service
-	name    string // without ids, which differ from run to run
+	name    string      // without ids, which differ from run to run
+	stack   [24]uintptr // tells apart calls of one name
 	act     func() error
 	reply   chan error
 }
@@ -40,20 +42,15 @@ const (
 	theSystem service = "system" // it never fails
 )
 
-var ids = regexp.MustCompile(`[0-9a-f-]{32,}|\d{10,}`)
+// ids matches UUIDs, Weir's ids and Iceberg's snapshot ids, and not a marker's number or a bucket's time.
+var ids = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{32}\b|\b[1-9]\d{13,}\b`)
 
-func withoutIDs(text string) string {
-	return ids.ReplaceAllStringFunc(text, func(id string) string {
-		if strings.HasPrefix(id, "0000000000") { // a marker's number
-			return id[:min(20, len(id))]
-		}
-		return id[:max(0, len(id)-32)] + "*"
-	})
-}
+func withoutIDs(text string) string { return ids.ReplaceAllLiteralString(text, "*") }
 
 // ask waits for the scheduler's answer. It is all that processes share with the scheduler.
 func (p *process) ask(s service, name string, act func() error) error {
-	c := &call{p, s, withoutIDs(name), act, make(chan error, 1)}
+	c := &call{process: p, service: s, name: withoutIDs(name), act: act, reply: make(chan error, 1)}
+	runtime.Callers(2, c.stack[:])
 	p.calls <- c
 	return <-c.reply
 }
@@ -75,7 +72,9 @@ func (w *world) runUntil(limit time.Duration, done func() bool) bool {
 			arrived = append(arrived, <-w.calls)
 		}
 		// Goroutines arrive in any order, so only what they ask may choose their fates.
-		slices.SortStableFunc(arrived, func(a, b *call) int { return cmp.Or(a.id-b.id, strings.Compare(a.name, b.name)) })
+		slices.SortStableFunc(arrived, func(a, b *call) int {
+			return cmp.Or(a.id-b.id, strings.Compare(a.name, b.name), slices.Compare(a.stack[:], b.stack[:]))
+		})
 		for _, c := range arrived {
 			w.after(w.latency(), func() { w.serve(c) })
 		}
@@ -168,7 +167,7 @@ func (w *world) inflict(f fault, c *call) {
 	}
 	act := func() error {
 		w.steps++
-		w.ledgerChanged = w.ledgerChanged || c.name == "Commit" || c.name == "Amend"
+		w.ledgerChanged = w.ledgerChanged || strings.HasPrefix(c.name, "Commit ") || c.name == "Amend"
 		return c.act()
 	}
 	switch f {

@@ -63,7 +63,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	r := rand.New(rand.NewPCG(seed, 1))
 	w := &world{
 		t: t, dir: t.TempDir(), rand: r, story: newStory(r), calls: make(chan *call, 1000), downUntil: map[service]time.Time{},
-		logs: map[record.Partition]*log{}, disk: &disk{files: map[string]*file{}}, model: newModel(),
+		logs: map[record.Partition]*log{}, disk: &disk{files: map[string]*file{}, tags: map[string]int{}}, model: newModel(),
 		seen: map[string]int{}, digest: sha256.New(), journal: &journal{},
 	}
 	for n := range int32(3) {
