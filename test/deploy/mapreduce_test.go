@@ -72,4 +72,7 @@ func mapReduceSaysWhyItFails(t *testing.T) {
 	printed = r.inLocalRunner(append(r.backfillFlags(), "--env", "KEY="+secret)).exits(2)
 	requireText(t, printed, "--env takes a name alone")
 	r.requireNoSecret(printed)
+	spaced := r.job + " copy"
+	must(t, os.Rename(r.job, spaced))
+	requireText(t, r.inLocalRunner([]string{spaced}).exits(2), "Hadoop cannot send a file named")
 }

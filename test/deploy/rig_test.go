@@ -49,7 +49,7 @@ type rig struct {
 func newRig(t *testing.T, ledger string) *rig {
 	r := &rig{T: t, dir: t.TempDir(), kafka: kafkatest.Connect(t, []string{realsvc.Kafka(t)})}
 	r.topic = r.kafka.Topic(partitions)
-	r.job = filepath.Join(t.TempDir(), r.topic+" job.yaml")
+	r.job = filepath.Join(t.TempDir(), r.topic+".yaml")
 	r.variables = []string{"SECRET=" + secret, "LEDGER=" + ledger, "HADOOP_CONF_DIR=" + realsvc.HadoopConfDir(t)}
 	var err error
 	r.sink, err = url.Parse(realsvc.HDFS(t))

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weir/weir/test/effort"
 	"github.com/weir/weir/test/realsvc"
 )
 
@@ -44,8 +45,16 @@ func complaintsOf(input string, line ...string) string {
 	return string(printed) + err.Error()
 }
 
-func TestRealSystemdAcceptsTheUnit(t *testing.T) {
+func TestRealValidatorsAccept(t *testing.T) {
 	t.Parallel()
+	t.Run("unit", systemdAcceptsTheUnit)
+	if effort.Long() {
+		t.Run("manifests", kubernetesAcceptsTheManifests)
+		t.Run("Dockerfile", buildKitAcceptsTheDockerfile)
+	}
+}
+
+func systemdAcceptsTheUnit(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "weir@orders.service")
 	unit := strings.Replace(read(t, unitFile), "/usr/local/bin/weir", weirBinary(t), 1)
 	validate(t, unit, func(unit string) string {
@@ -54,8 +63,7 @@ func TestRealSystemdAcceptsTheUnit(t *testing.T) {
 	}, flaw{"RestartSec", "RestartSecs", "Unknown key"}, flaw{"on-failure", "on-fail", "Failed to parse"}, flaw{"ExecStart=", "ExecStart=/no", "not executable"})
 }
 
-func TestRealKubernetesAcceptsTheManifests(t *testing.T) {
-	t.Parallel()
+func kubernetesAcceptsTheManifests(t *testing.T) {
 	kubectl := startKubernetes(t)
 	dryRun := func(manifest string) string {
 		return kubectl(manifest, "create", "--filename=-", "--dry-run=server", "--warnings-as-errors")
@@ -100,8 +108,7 @@ func freePort(t *testing.T) string {
 
 var dockerlint = built("dockerlint", func(path string) *exec.Cmd { return exec.Command("go", "build", "-C", "dockerlint", "-o", path) })
 
-func TestRealBuildKitAcceptsTheDockerfile(t *testing.T) {
-	t.Parallel()
+func buildKitAcceptsTheDockerfile(t *testing.T) {
 	validate(t, read(t, "../../deploy/Dockerfile"), func(text string) string { return complaintsOf(text, dockerlint(t)) },
 		flaw{"WORKDIR", "WORKDIRS", "unknown instruction"}, flaw{"--from=", "--form=", "unknown flag"}, flaw{" AS ", " as ", "FromAsCasing"})
 }

@@ -10,7 +10,7 @@ start_all() {
   data=$(mktemp -d "${TMPDIR:-/tmp}/weir-services.XXXXXX")
   trap stop_all EXIT
   chmod a+x "$data"
-  read -ra free_ports <<<"$(python3 "$services_dir/free_ports.py" 24)"
+  read -ra free_ports <<<"$(python3 "$services_dir/free_ports.py" 32)"
   for service; do
     "${service}_export"
     declare -F "${service}_start" >/dev/null || continue

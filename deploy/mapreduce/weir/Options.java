@@ -44,6 +44,8 @@ final class Options {
     }
     require(job != null, "JOB is needed");
     require(job.isFile(), job + " is not a file");
+    require(job.getName().matches("[\\w.+=@-]+"), "Hadoop cannot send a file named " + job.getName()
+        + ": use only letters, digits and ._+=@-, and set name in it to keep the job's name");
     binary = binary != null ? binary.getAbsoluteFile() : onPath("weir");
     require(binary.isFile() && binary.canExecute(), binary + " is not a program");
     Matcher named = VARIABLE.matcher(new String(Files.readAllBytes(job.toPath()), StandardCharsets.UTF_8));
