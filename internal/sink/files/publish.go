@@ -24,7 +24,7 @@ func (s *Sink) Publish(ctx context.Context) error {
 		return nil
 	}
 	if err := s.claim(ctx, listed, state); err != nil {
-		return err
+		return s.unlessPublished(ctx, state, err)
 	}
 	for _, commit := range state.Unpublished {
 		if err := s.publish(ctx, commit); err != nil {
@@ -42,6 +42,19 @@ func (s *Sink) Publish(ctx context.Context) error {
 		}
 	}
 	return s.prune(ctx, listed.markers, state.LastCommit)
+}
+
+// unlessPublished drops a failure to mark if another worker has published the commits
+// meanwhile. That one prunes older markers, even a half-written one, which is no outage.
+func (s *Sink) unlessPublished(ctx context.Context, seen *ledger.State, cause error) error {
+	if halt.Is(cause) || len(seen.Unpublished) == 0 {
+		return cause
+	}
+	state, err := s.Ledger.State(ctx)
+	if err != nil || !state.Published(seen.Unpublished[len(seen.Unpublished)-1].Number) {
+		return cause
+	}
+	return nil
 }
 
 // publish deletes before it reveals, so that no reader sees a row twice, and seals last.
