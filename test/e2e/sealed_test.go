@@ -20,11 +20,13 @@ func (r *rig) watch() (stop func()) {
 	go func() {
 		listings := 0
 		defer func() { ended <- listings }()
-		for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+		for ctx.Err() == nil {
+			began := time.Now()
 			if seen := r.landed(); len(slices.Compact(slices.Clone(seen))) != len(seen) {
 				r.Error("a reader saw an event twice")
 			}
 			listings++
+			time.Sleep(max(10*time.Millisecond, 2*time.Since(began))) // or the reader starves the job
 		}
 	}()
 	return func() {
