@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/retry"
@@ -133,7 +134,7 @@ func (e *Engine) land(ctx context.Context, c *ledger.Commit, output sink.Output)
 	for errors.Is(err, ledger.ErrNameTaken) {
 		err = e.until(ctx, "sink", func() error {
 			c.Files, c.Effects = nil, nil
-			return output.Stage(ctx, c)
+			return e.unlessOutrun(ctx, c, output.Stage(ctx, c))
 		})
 		if err == nil { // the same commit is sent until there is a verdict, since any other error may hide a success
 			err = e.until(ctx, "ledger", func() error { return e.Ledger.Commit(ctx, c) })
@@ -157,6 +158,18 @@ func (e *Engine) land(ctx context.Context, c *ledger.Commit, output sink.Output)
 	e.Log.Info("committed", "commit", c.Number, "landed", counts.Landed, "rejected", counts.Rejected, "dropped", counts.Dropped,
 		"files", ledger.Staged(c.Files), "took", time.Since(start).Round(time.Millisecond))
 	return nil
+}
+
+// unlessOutrun turns a failure to stage into a lost commit, if another has moved its claim. Its staged
+// files are garbage from then on, so an upload that outlasts the gap between collections would fail for ever.
+func (e *Engine) unlessOutrun(ctx context.Context, c *ledger.Commit, cause error) error {
+	if cause == nil || halt.Is(cause) || lost(cause) {
+		return cause
+	}
+	if state, err := e.Ledger.State(ctx); err == nil && state.Versions()[c.Claim().Cursor] > c.Claim().Version {
+		return ledger.ErrConflict
+	}
+	return cause
 }
 
 // until waits out outages, and returns the step's verdict: nil, a halt, or that it lost to another commit.

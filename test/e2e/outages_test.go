@@ -47,3 +47,21 @@ func TestAMarkerThatAnotherWorkerPrunesIsNoOutage(t *testing.T) {
 	}
 	r.requireLanded(ids(0, 20))
 }
+
+func TestAnUploadThatIsCollectedIsNotSentForEver(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.set("commit.every", "1h")
+	r.produce(0, 0, 10)
+	var uploads atomic.Int32
+	w := r.open().hooked(func(call string, act func() error) error {
+		if !strings.HasPrefix(call, "Create _weir/staging") || uploads.Add(1) > 1 {
+			return act()
+		}
+		r.run()
+		return errors.New("the file was removed while it was being written")
+	})
+	equal(r, "records that the slow worker committed", w.mustLand(), 0)
+	equal(r, "its uploads", uploads.Load(), 1)
+	r.requireLanded(ids(0, 10))
+}
