@@ -131,7 +131,7 @@ func (r *rig) inflict(ctx context.Context, f fault, results *results) {
 	sleep(ctx, f.after)
 	defer r.claim(f)()
 	start := time.Now()
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, 3*patience) // it may wait for its moment, for the job and for a server to start
 	defer cancel()
 	how, err := f.kind.inflict(ctx, r, f)
 	if err != nil {
