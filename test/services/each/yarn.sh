@@ -23,9 +23,12 @@ yarn.resourcemanager.resource-tracker.address 127.0.0.1:$yarn_tracker_port
 yarn.resourcemanager.admin.address 127.0.0.1:0
 yarn.resourcemanager.webapp.address 127.0.0.1:0
 yarn.resourcemanager.connect.retry-interval.ms 500
+yarn.scheduler.capacity.maximum-am-resource-percent 0.5
 yarn.scheduler.capacity.root.queues default
 yarn.scheduler.capacity.root.default.capacity 100
 yarn.nodemanager.hostname localhost
+yarn.nodemanager.aux-services mapreduce_shuffle
+mapreduce.shuffle.port 0
 yarn.nodemanager.localizer.address 127.0.0.1:0
 yarn.nodemanager.webapp.address 127.0.0.1:0
 yarn.nodemanager.local-dirs $PWD/local
