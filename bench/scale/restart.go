@@ -41,7 +41,6 @@ func timeRestarts(topics *feed, s settings, grouped bool) (times []time.Duration
 		ready = "the group has shared out the partitions"
 	}
 	j := newJob(topics, s)
-	defer j.drop()
 	w := j.start()
 	w.awaitMessage(ready)
 	for range restarts {
@@ -56,5 +55,6 @@ func timeRestarts(topics *feed, s settings, grouped bool) (times []time.Duration
 		}
 	}
 	w.kill()
+	j.drop()
 	return times
 }
