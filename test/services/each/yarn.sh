@@ -10,7 +10,7 @@ yarn_install() {
 yarn_export() {
   take_port yarn_port yarn_scheduler_port yarn_tracker_port
   export WEIR_TEST_YARN=$data/yarn # has conf/, and containers' files under logs/ and local/
-  export WEIR_TEST_YARN_CLASSPATH=$data/yarn/conf:$WEIR_TEST_HDFS_CONF:$cache/yarn/jars/*
+  export WEIR_TEST_YARN_CLASSPATH="$data/yarn/conf:$WEIR_TEST_HDFS_CONF:$cache/yarn/jars/*"
 }
 
 # Finished containers' files are kept, for tests to search.
