@@ -52,12 +52,12 @@ var postgres = dialect{
 }
 
 func openPostgres(u *url.URL) (writer, reader *sql.DB, err error) {
-	address := u.String()
-	// The driver's default mode would pass over the authority.
-	if options := u.Query(); options.Has("sslrootcert") && !options.Has("sslmode") && !options.Has("ssl") && os.Getenv("PGSSLMODE") == "" {
-		address += "&sslmode=verify-ca"
+	address, options := *u, u.Query()
+	if err := settleSSLMode(options); err != nil {
+		return nil, nil, err
 	}
-	config, err := pgx.ParseConfig(address)
+	address.RawQuery = strings.ReplaceAll(options.Encode(), "+", "%20")
+	config, err := pgx.ParseConfig(address.String())
 	if err != nil {
 		// The outer error quotes the URL, with any password in its query.
 		return nil, nil, cmp.Or(errors.Unwrap(err), errors.New("its options are not valid"))
@@ -65,6 +65,30 @@ func openPostgres(u *url.URL) (writer, reader *sql.DB, err error) {
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	return serverPool(stdlib.OpenDB(*config, stdlib.OptionShouldPing(failsPing)))
+}
+
+// settleSSLMode leaves one mode, where the driver would check less than the options seem to ask for.
+func settleSSLMode(options url.Values) error {
+	mode, authority := options.Get("sslmode"), cmp.Or(options.Get("sslrootcert"), os.Getenv("PGSSLROOTCERT"))
+	switch {
+	case options.Has("sslmode") && mode == "":
+		return errors.New("sslmode is empty")
+	case len(options["sslmode"]) > 1:
+		return errors.New("sslmode is given twice")
+	case mode == "" && options.Get("ssl") == "true":
+		mode = "require"
+	}
+	switch mode = cmp.Or(mode, os.Getenv("PGSSLMODE")); {
+	case mode == "" && options.Has("sslrootcert"):
+		mode = "verify-ca"
+	case mode == "verify-ca" && authority == "": // a public authority vouches only for a name
+		mode = "verify-full"
+	}
+	if mode != "" {
+		options.Del("ssl")
+		options.Set("sslmode", mode)
+	}
+	return nil
 }
 
 // failsPing bounds the driver's check of an idle connection, which would be as patient as a whole transaction.

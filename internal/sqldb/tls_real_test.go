@@ -100,6 +100,8 @@ func TestRealPostgresOverTLS(t *testing.T) {
 		{named, "ssl=true&sslrootcert=@stranger.pem", untrusted},
 		{named, "sslmode=verify-full&sslrootcert=@stranger.pem", untrusted},
 		{named, "sslrootcert=system", untrusted},
+		{named, "sslmode=verify-full&ssl=true", untrusted},
+		{unnamed, "sslmode=verify-full&ssl=true&sslrootcert=@ca.pem", misnamed},
 		{unnamed, "sslmode=verify-full&sslrootcert=@ca.pem", misnamed},
 	})
 	s.addUser(t, "DROP ROLE IF EXISTS certified", "CREATE ROLE certified LOGIN")

@@ -24,6 +24,8 @@ func TestBadTLSOptionsAreRefusedBeforeConnecting(t *testing.T) {
 		"mysql:?ssl-crl=revoked.pem":                          "ssl-crl is not supported",
 		"mysql:?trustCertificateKeyStorePassword=" + password: "PEM files in ssl-ca",
 		"postgres:?sslmode=VERIFY_IDENTITY":                   "sslmode is invalid",
+		"postgres:?sslmode=":                                  "sslmode is empty",
+		"postgres:?sslmode=verify-full&sslmode=disable":       "given twice",
 		"postgres:?sslrootcert=absent.pem":                    "absent.pem",
 	} {
 		u, err := url.Parse(strings.Replace(address, ":", "://me@127.0.0.1/db", 1))
