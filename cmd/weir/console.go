@@ -31,7 +31,7 @@ type console struct {
 	stderr *statusLine
 	log    *slog.Logger // nil until the command line is accepted
 
-	running atomic.Pointer[engine.Engine] // the latest run, once there is one
+	running *atomic.Pointer[engine.Engine] // the latest run, once there is one
 
 	json                bool
 	logFormat, logLevel string

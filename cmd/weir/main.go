@@ -9,10 +9,12 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/halt"
 )
 
@@ -24,7 +26,7 @@ func main() {
 
 // execute runs a command line, and returns its exit status.
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	c := &console{stdout: stdout, stderr: &statusLine{out: stderr}}
+	c := &console{stdout: stdout, stderr: &statusLine{out: stderr}, running: new(atomic.Pointer[engine.Engine])}
 	root := newRoot(c)
 	root.SetArgs(args)
 	root.SetIn(stdin)

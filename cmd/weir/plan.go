@@ -78,7 +78,7 @@ func (c *console) runSplits(ctx context.Context, a *app.App, options app.RunOpti
 	}
 	splits, endless, err := plan.ReadSplits(name, file)
 	if err == nil {
-		err = a.CheckSplits(ctx, splits)
+		err = a.CheckSplits(ctx, options, splits)
 	}
 	if err != nil {
 		return nil, err

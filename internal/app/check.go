@@ -35,7 +35,8 @@ func (a *App) Check(ctx context.Context) ([]Check, error) {
 		note("sink", a.Job.Sink.Name(), sink)
 	}
 	if group := a.Job.Source.Group; failures == nil && group != "" {
-		note("group", group, a.checkGroup(ctx, state.ID))
+		_, err := a.checkGroup(ctx, state.ID)
+		note("group", group, err)
 	}
 	if failures == nil {
 		status, err := a.Status(ctx)

@@ -20,14 +20,18 @@ func (a *App) crew(ledgerID string) (crew broker.Crew, config *kafka.Config, err
 	return crew, config, err
 }
 
-// checkGroup halts if the job's group has members that its workers cannot work beside.
-func (a *App) checkGroup(ctx context.Context, ledgerID string) error {
+// checkGroup counts the members of the job's group, and halts if its workers cannot work beside them.
+func (a *App) checkGroup(ctx context.Context, ledgerID string) (members int, err error) {
 	crew, config, err := a.crew(ledgerID)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	group := a.Job.Source.Group
-	return reach(ctx, "reach the group "+group, func(ctx context.Context) error { return crew.Check(ctx, config.Options, group) })
+	err = reach(ctx, "reach the group "+group, func(ctx context.Context) (err error) {
+		members, err = crew.Check(ctx, config.Options, group)
+		return err
+	})
+	return members, err
 }
 
 func (a *App) joinGroup(ledgerID string) (engine.Group, error) {

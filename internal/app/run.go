@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"runtime"
 	"runtime/debug"
 	"syscall"
@@ -43,15 +44,20 @@ type RunOptions struct {
 func LimitMemory(budget int64) { debug.SetMemoryLimit((budget - codeMemory) / 10 * 9) }
 
 // Prepare reaches the job's services, and returns an engine that is ready to run.
-func (a *App) Prepare(ctx context.Context, o RunOptions) (e *engine.Engine, err error) {
+func (a *App) Prepare(ctx context.Context, o RunOptions) (*engine.Engine, error) {
+	return atStart(ctx, a.log, o, "source, ledger or sink", func() (*engine.Engine, error) { return a.prepare(ctx, o) })
+}
+
+// atStart tries once, unless the run is to wait.
+func atStart[T any](ctx context.Context, log *slog.Logger, o RunOptions, service string, try func() (T, error)) (result T, err error) {
 	if !o.Wait {
-		return a.prepare(ctx, o)
+		return try()
 	}
-	err = retry.Forever(ctx, a.log, "source, ledger or sink", func() error {
-		e, err = a.prepare(ctx, o)
+	err = retry.Forever(ctx, log, service, func() error {
+		result, err = try()
 		return err
 	})
-	return e, err
+	return result, err
 }
 
 func (a *App) prepare(ctx context.Context, o RunOptions) (*engine.Engine, error) {
@@ -59,7 +65,8 @@ func (a *App) prepare(ctx context.Context, o RunOptions) (*engine.Engine, error)
 		return nil, err
 	}
 	state, sourceErr, ledgerErr, sinkErr := a.reachAll(ctx)
-	if _, some := errors.AsType[*source.Partial](sourceErr); some && ledgerErr == nil && state.Started && o.From == nil && o.Spans == nil {
+	needsAll := o.From != nil || o.Spans != nil || o.To != nil && o.Wait
+	if _, some := errors.AsType[*source.Partial](sourceErr); some && ledgerErr == nil && state.Started && !needsAll {
 		sourceErr = nil // the other topics go on, and the engine names these
 	}
 	if err := errors.Join(sourceErr, ledgerErr, sinkErr); err != nil {
@@ -77,10 +84,11 @@ func (a *App) prepare(ctx context.Context, o RunOptions) (*engine.Engine, error)
 	}
 	config := a.engineConfig(o)
 	if a.Job.Source.Group != "" && o.To == nil && o.Spans == nil { // a range or a split has its partitions already
-		if err := a.checkGroup(ctx, state.ID); err != nil {
+		members, err := a.checkGroup(ctx, state.ID)
+		if err != nil {
 			return nil, err
 		}
-		config.Join = a.joinGroup
+		config.Join, config.Peers = a.joinGroup, members > 1 // one may be this worker's old self
 	}
 	return engine.New(config), nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/halt"
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/plan"
 )
 
@@ -29,8 +30,8 @@ func (a *App) Plan(ctx context.Context, o RunOptions, n int) ([]plan.Split, erro
 }
 
 // CheckSplits halts unless the splits were planned for this job as it now is, in this ledger.
-func (a *App) CheckSplits(ctx context.Context, splits []plan.Split) error {
-	state, err := a.readState(ctx)
+func (a *App) CheckSplits(ctx context.Context, o RunOptions, splits []plan.Split) error {
+	state, err := atStart(ctx, a.log, o, "ledger", func() (*ledger.State, error) { return a.readState(ctx) })
 	if err != nil {
 		return err
 	}

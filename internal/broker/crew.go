@@ -51,22 +51,26 @@ func (c Crew) Join(options []kgo.Opt, src job.Source) (*Group, error) {
 	return join(options, src.Group, src, &c)
 }
 
-// Check halts, with the reason, if the group has members that this crew cannot join.
-func (c Crew) Check(ctx context.Context, options []kgo.Opt, group string) error {
+// Check counts the group's members, and halts, with the reason, if this crew cannot join them.
+func (c Crew) Check(ctx context.Context, options []kgo.Opt, group string) (members int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	client, err := kgo.NewClient(options...)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer client.Close()
 	groups, err := kadm.NewClient(client).DescribeGroups(ctx, group)
 	found := groups[group]
 	if err = cmp.Or(err, found.Err); errors.Is(err, kerr.GroupIDNotFound) {
-		return c.checkNewProtocol(ctx, client, group)
+		return 0, c.checkNewProtocol(ctx, client, group)
 	} else if err != nil || len(found.Members) == 0 || found.Protocol == "" { // a group has no protocol while it rebalances
-		return final("describe group "+group, err)
+		return len(found.Members), final("describe group "+group, err)
 	}
+	return len(found.Members), c.fits(group, found)
+}
+
+func (c Crew) fits(group string, found kadm.DescribedGroup) error {
 	member := fmt.Sprintf("%s at %s", found.Members[0].ClientID, strings.TrimPrefix(found.Members[0].ClientHost, "/"))
 	query, ours := strings.CutPrefix(found.Protocol, crewPrefix)
 	theirs, _ := url.ParseQuery(query) // what it cannot read matches nothing

@@ -85,7 +85,8 @@ func (g *Group) relay(kind source.ChangeKind) func(context.Context, *kgo.Client,
 func (g *Group) OnGroupManageError(err error) {
 	if g.crew != nil && errors.Is(err, kerr.InconsistentGroupProtocol) {
 		// Whoever was in the way may have left since, and the next try then succeeds.
-		err = cmp.Or(g.crew.Check(context.Background(), g.options, g.name), err)
+		_, reason := g.crew.Check(context.Background(), g.options, g.name)
+		err = cmp.Or(reason, err)
 	} else if !slices.ContainsFunc(passing, func(answer error) bool { return errors.Is(err, answer) }) {
 		err = final("join group "+g.name, err)
 	}

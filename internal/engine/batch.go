@@ -10,7 +10,6 @@ import (
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record"
-	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/sink"
 	"github.com/weir/weir/internal/source"
 )
@@ -100,6 +99,9 @@ func (l *lane) noteRejects(p record.Partition, rejects []record.Reject) {
 	if len(rejects) > 0 && l.firstReject == "" {
 		l.firstReject = fmt.Sprintf("%s@%d: %s", p, rejects[0].Record.Offset, rejects[0].Reason)
 	}
+	if len(rejects) > 0 && l.early && l.Job.Topic(p.Topic).Format.MaxRejects > 0 { // it must judge a whole batch
+		l.early, l.deadline = false, time.Now().Add(l.Job.Commit.Every)
+	}
 }
 
 // await pauses after an outage of something that records are screened with, and then has them fetched again.
@@ -128,9 +130,7 @@ func (l *lane) changeSchema(ctx context.Context, p record.Partition) error {
 func (l *lane) startOver(ctx context.Context, cause error) error {
 	if !halt.Is(cause) {
 		l.Log.Warn("waiting for the spool; the batch will be read again", "error", cause)
-		wait := &retry.Wait{Service: "spool"}
-		l.progress.waits.Note(wait, cause)
-		defer l.progress.waits.End(wait)
+		l.progress.waits.Note(&l.spoolWait, cause)
 	}
 	err := l.settle(ctx)
 	if l.drop(); err != nil {
@@ -139,6 +139,7 @@ func (l *lane) startOver(ctx context.Context, cause error) error {
 	if halt.Is(cause) || l.setbacks.Wait(ctx) != nil {
 		return cause
 	}
+	l.deadline = time.Now().Add(l.Job.Commit.Every)
 	return nil
 }
 

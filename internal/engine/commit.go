@@ -41,6 +41,7 @@ func (l *lane) flush(ctx context.Context) error {
 		l.tracks.confine(nil)
 	}
 	if len(spans) == 0 {
+		l.progress.waits.End(&l.spoolWait)
 		if !l.tracks.confined() { // another worker has landed the batch that they were for
 			l.vetoes = nil
 		}
@@ -48,11 +49,7 @@ func (l *lane) flush(ctx context.Context) error {
 	}
 	commit := &ledger.Commit{ID: ledger.NewID(), Kind: ledger.Batch, Cursors: cursors, Spans: spans, Terms: ledger.Terms{Recipe: l.recipe}}
 	if fault := l.judge(commit); fault != nil {
-		if l.drop(); l.early { // a burst of rejects must not stop a job that a whole batch would not
-			l.Log.Info("the first batch is read again, to its full length", "cause", "it reaches max_rejects")
-			l.early = false
-			return nil
-		}
+		l.drop()
 		// The other topics' spans commit by themselves now, or this one would spoil their every batch.
 		until := map[record.Partition]int64{}
 		for _, c := range cursors {
@@ -70,6 +67,7 @@ func (l *lane) flush(ctx context.Context) error {
 		return l.startOver(ctx, err)
 	}
 	l.setbacks = retry.Backoff{}
+	l.progress.waits.End(&l.spoolWait)
 	f := &flight{commit: commit, vetoes: l.vetoes, done: make(chan struct{})}
 	if l.firstReject != "" {
 		l.Log.Warn("rejecting records", "rejected", f.commit.Counts().Rejected, "first", l.firstReject)

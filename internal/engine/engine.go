@@ -55,6 +55,7 @@ type Config struct {
 	NewSupplier func(source.Limits) (source.Supplier, error)
 	NewDecoder  func() Decoder
 	Join        func(ledgerID string) (Group, error) // nil unless the run shares the partitions with a group
+	Peers       bool                                 // the group has other workers
 
 	Lanes        int           // at most
 	LaneMemory   int64         // for each lane

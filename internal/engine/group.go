@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// joinPatience is how long a worker waits for its group before it reads every partition. A group makes a
+	// joinPatience is how long a lone worker waits for its group before it reads every partition. A group makes a
 	// worker that has just been restarted wait out its old self's session, and the ledger needs no such wait.
 	joinPatience = time.Second
 
@@ -29,6 +29,9 @@ type Group interface {
 // serveGroup makes the run's share follow the group's decisions, and mirrors its offsets there, until reading ends.
 func (e *Engine) serveGroup(reading context.Context, group Group) {
 	impatience, mirroring := time.After(joinPatience), time.Tick(e.surveyGap())
+	if e.Peers { // its commits would spoil their batches
+		impatience = nil
+	}
 	for {
 		select {
 		case <-reading.Done():

@@ -41,15 +41,16 @@ type lane struct {
 	briefings chan briefing
 	done      chan struct{}
 
-	supplier source.Supplier
-	decoder  Decoder
-	builder  sink.Builder
-	tracks   *tracks
-	deadline time.Time // when the batch is due
-	early    bool      // the batch is the first after a restart, whose records have waited already
-	hastened int       // the runs that it has had
-	flight   *flight   // the batch that is being committed, if any
-	setbacks retry.Backoff
+	supplier  source.Supplier
+	decoder   Decoder
+	builder   sink.Builder
+	tracks    *tracks
+	deadline  time.Time // when the batch is due
+	early     bool      // the batch is the first after a restart, whose records have waited already
+	hastened  int       // the runs that it has had
+	flight    *flight   // the batch that is being committed, if any
+	setbacks  retry.Backoff
+	spoolWait retry.Wait // lasts until a batch is built, or there is nothing to build
 
 	vetoes      []sink.Veto // what earlier tries of this batch have shown
 	rereads     int         // of this batch, for a new schema
@@ -68,7 +69,8 @@ func (e *Engine) addLane(reading, working context.Context) error {
 	l := &lane{
 		Engine: e, hand: map[record.Partition]int64{}, obeyed: e.share.enrol(), briefings: make(chan briefing, 1), done: make(chan struct{}),
 		supplier: supplier, decoder: e.NewDecoder(), builder: e.Sink.NewBuilder(e.LaneMemory / buildShare), early: e.restarted,
-		tracks: newTracks(supplier, &e.progress.done, 2*e.Job.Commit.Every+longestSurveyGap),
+		spoolWait: retry.Wait{Service: "spool"},
+		tracks:    newTracks(supplier, &e.progress.done, 2*e.Job.Commit.Every+longestSurveyGap),
 	}
 	e.lanes = append(e.lanes, l)
 	e.progress.busyLanes.Add(1)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/weir/weir/internal/job"
@@ -157,9 +158,7 @@ func (e *Engine) cover(ctx context.Context, ranges map[record.Partition]plan.Ran
 			if err := ranges[p].Losses(covered, logs[p]); err != nil && !e.Job.Source.SkipDataLoss {
 				losses = append(losses, err)
 			}
-			for _, at := range cuts[p] {
-				covered = plan.Range{From: &plan.Mark{Offset: at}, To: ranges[p].To, Planned: true}.Cover(p, logs[p].Identity, covered)
-			}
+			covered = plan.CutAt(covered, slices.Sorted(slices.Values(cuts[p])))
 			commit.Cursors = append(commit.Cursors, plan.Changed(groups[p], covered)...)
 		}
 		return len(commit.Cursors) > 0 || !state.Started, plan.Join(losses)

@@ -40,9 +40,10 @@ type tracks struct {
 
 	ranges  map[record.Partition]plan.Range
 	all     map[record.Partition][]*track // in order
-	current map[record.Partition]*track   // the one being read, where there is one
-	left    []record.Partition            // those that it has lost, and may still have in the batch
-	limits  map[int64]int64               // while a batch is read again: where it ends, by cursor
+	byID    map[int64]*track
+	current map[record.Partition]*track // the one being read, where there is one
+	left    []record.Partition          // those that it has lost, and may still have in the batch
+	limits  map[int64]int64             // while a batch is read again: where it ends, by cursor
 
 	rests map[string]rest // the topics that wait for something to decode them with
 
@@ -53,7 +54,7 @@ type tracks struct {
 func newTracks(supplier source.Supplier, done *atomic.Int64, patience time.Duration) *tracks {
 	return &tracks{
 		supplier: supplier, patience: patience, done: done, unread: -1,
-		rests: map[string]rest{}, all: map[record.Partition][]*track{}, current: map[record.Partition]*track{},
+		rests: map[string]rest{}, all: map[record.Partition][]*track{}, byID: map[int64]*track{}, current: map[record.Partition]*track{},
 	}
 }
 
@@ -72,7 +73,7 @@ func (ts *tracks) update(ranges map[record.Partition]plan.Range, cursors []ledge
 		if _, ours := ranges[c.Partition]; !ours {
 			continue
 		}
-		switch t := ts.find(c); {
+		switch t := ts.byID[c.ID]; {
 		case t == nil:
 			ts.insert(c)
 		case c.Version > t.Version:
@@ -98,18 +99,10 @@ func (ts *tracks) update(ranges map[record.Partition]plan.Range, cursors []ledge
 	return spoiled
 }
 
-func (ts *tracks) find(c ledger.Cursor) *track {
-	for _, t := range ts.all[c.Partition] {
-		if t.ID == c.ID {
-			return t
-		}
-	}
-	return nil
-}
-
 func (ts *tracks) insert(c ledger.Cursor) {
-	ts.all[c.Partition] = append(ts.all[c.Partition], &track{Cursor: c, next: c.Next, token: c.Token, newest: c.Newest, opening: c.Opening})
-	slices.SortFunc(ts.all[c.Partition], func(t, u *track) int { return t.Compare(u.Cursor) })
+	t := &track{Cursor: c, next: c.Next, token: c.Token, newest: c.Newest, opening: c.Opening}
+	i, _ := slices.BinarySearchFunc(ts.all[c.Partition], t, func(t, u *track) int { return t.Compare(u.Cursor) })
+	ts.all[c.Partition], ts.byID[c.ID] = slices.Insert(ts.all[c.Partition], i, t), t
 }
 
 // pick returns the partition's lowest track that has something to read, or nil.
@@ -222,7 +215,7 @@ func (ts *tracks) cut() (cursors []ledger.Cursor, spans []ledger.Span) {
 // landed notes that the ledger has swapped the cursors that cut returned.
 func (ts *tracks) landed(cursors []ledger.Cursor) {
 	for _, c := range cursors {
-		t := ts.find(c)
+		t := ts.byID[c.ID]
 		c.Version++
 		t.Cursor, t.losses = c, 0
 	}

@@ -37,6 +37,17 @@ func (x timeIndex) OffsetsAt(context.Context, []record.Partition, time.Time) (of
 	return x.found, nil
 }
 
+func TestCutAtSplitsOnlyWhatIsUnread(t *testing.T) {
+	cursors := []ledger.Cursor{{ID: 1, First: 0, Next: 5, End: 10}, {ID: 2, First: 20, Next: 20, End: source.Endless, Followed: true}}
+	want := []ledger.Cursor{
+		{ID: 1, First: 0, Next: 5, End: 7}, {First: 7, Next: 7, End: 10},
+		{ID: 2, First: 20, Next: 20, End: 30, Followed: true}, {First: 30, Next: 30, End: 40, Followed: true}, {First: 40, Next: 40, End: source.Endless, Followed: true},
+	}
+	if got := plan.CutAt(cursors, []int64{3, 5, 7, 10, 15, 20, 30, 40}); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %#v", got)
+	}
+}
+
 func TestResolve(t *testing.T) {
 	for name, c := range map[string]struct {
 		position job.Position

@@ -54,7 +54,8 @@ func (r Range) Cover(p record.Partition, identity source.Identity, cursors []led
 			covered = append(covered, fresh(reached, gapEnd, false))
 		}
 		reached = max(reached, c.End)
-		if !r.From.Oldest && c.Next < from && from < c.End {
+		// A split that follows was cut by its plan, and must not cut off what a reset has rewound since.
+		if !r.From.Oldest && c.Next < from && from < c.End && (!r.Planned || r.To != source.Endless) {
 			rest := fresh(from, c.End, c.Followed)
 			c.End = from
 			covered = append(covered, c, rest)
@@ -78,4 +79,19 @@ func Changed(before, after []ledger.Cursor) []ledger.Cursor {
 func Resumes(cursors []ledger.Cursor) int64 {
 	i := slices.IndexFunc(cursors, Range{To: source.Endless}.Takes)
 	return cursors[i].Next // the open cursor is always taken
+}
+
+// CutAt splits a partition's cursors at those of the offsets that they have yet to reach. Both lists are in order.
+func CutAt(cursors []ledger.Cursor, offsets []int64) (pieces []ledger.Cursor) {
+	for _, c := range cursors {
+		for ; len(offsets) > 0 && offsets[0] < c.End; offsets = offsets[1:] {
+			if at := offsets[0]; c.Next < at {
+				rest := ledger.Cursor{Partition: c.Partition, Identity: c.Identity, First: at, Next: at, End: c.End, Followed: c.Followed}
+				c.End = at
+				pieces, c = append(pieces, c), rest
+			}
+		}
+		pieces = append(pieces, c)
+	}
+	return pieces
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // MaxSplits is the most that are planned, or read from a file.
-const MaxSplits = 100_000
+const MaxSplits = 10_000
 
 const maxSplitsBytes = 64 << 20
 

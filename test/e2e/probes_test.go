@@ -44,7 +44,7 @@ func TestARunIsAliveButNotReadyWhileItWaits(t *testing.T) {
 	awaitReadiness("503 waiting for the spool")
 	equal(r, "liveness", r.get(url+"/healthz"), "200 ok")
 	r.must(os.Mkdir(spool, 0o700))
+	r.await("the reject to land", func() bool { return len(r.rejects()) == 1 })
 	awaitReadiness("200 ok")
 	run.stop()
-	equal(r, "rejects", len(r.rejects()), 1)
 }

@@ -53,13 +53,16 @@ func TestAnEarlyCommitHasFewFiles(t *testing.T) {
 	}
 }
 
-func TestMaxRejectsStopsNoJobForAnEarlyBatch(t *testing.T) {
+func TestMaxRejectsJudgesAWholeBatchAfterARestart(t *testing.T) {
 	r := embeddedRig(t)
 	r.createTopic(1)
-	r.set("commit.every", "1h", "format.max_rejects", "50%")
+	r.set("commit.every", "1h", "commit.bytes", "64KB", "format.max_rejects", "50%")
 	r.run()
-	r.kafka.With(kgo.ProducerLinger(time.Second)).Produce(r.topic, 0, slices.Repeat([]string{"not JSON"}, 150)...) // in one batch
-	r.follow().awaitLog("the first batch is read again").kill()
+	r.kafka.Produce(r.topic, 0, slices.Repeat([]string{"not JSON"}, 90)...) // too few to be judged
+	worker := r.follow()
+	time.Sleep(500 * time.Millisecond) // an early batch would end here
+	r.kafka.Produce(r.topic, 0, slices.Repeat([]string{strings.Repeat("x", 2000)}, 40)...)
+	worker.awaitLog("max_rejects").exits(1)
 	equal(r, "rejects", len(r.rejects()), 0)
 }
 

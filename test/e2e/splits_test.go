@@ -81,6 +81,18 @@ func TestEndlessSplitsFollowTheirPartitions(t *testing.T) {
 	equal(r, "seals", r.sealed(), "9:30")
 }
 
+func TestAnEndlessSplitFollowsARewind(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.produce(0, 0, 20)
+	r.run()
+	splits := r.plan()
+	r.weir(0, "offsets", "reset", "JOB", "--to", "15", "--allow-duplicates", "--execute")
+	split := r.startSplits(splits...).awaitLog("msg=committed")
+	split.stop()
+	equal(r, "landed again", reportOf[counts](split).Landed, 5)
+}
+
 func TestSplitsAsUsersKeepThem(t *testing.T) {
 	r := embeddedRig(t)
 	r.createTopic(2)

@@ -32,15 +32,15 @@ func (s *Sink) watermarkOf(name catalog.Name, state *ledger.State, files []ledge
 	for p := range state.ByPartition() {
 		logs[p] = source.Bounds{Written: math.MaxInt64}
 	}
-	micros = s.byTable(plan.FindWatermarks(state, logs, time.Now(), func(string) bool { return false }))[name].Events
+	micros = s.byTable(state, plan.FindWatermarks(state, logs, time.Now(), func(string) bool { return false }))[name].Events
 	if surveyed := s.marks.Load(); surveyed != nil {
-		micros = max(micros, s.byTable(*surveyed)[name].Events)
+		micros = max(micros, s.byTable(state, *surveyed)[name].Events)
 	}
 	return micros
 }
 
-// byTable returns each table's watermark.
-func (s *Sink) byTable(marks plan.Watermarks) map[catalog.Name]plan.Watermark {
+// byTable returns the watermark of each table, if all of its topics have one.
+func (s *Sink) byTable(state *ledger.State, marks plan.Watermarks) map[catalog.Name]plan.Watermark {
 	tables := map[catalog.Name]plan.Watermark{}
 	for topic, mark := range marks {
 		if (topic != plan.AllTopics) != s.Job.Sink.ByTopic() {
@@ -48,6 +48,11 @@ func (s *Sink) byTable(marks plan.Watermarks) map[catalog.Name]plan.Watermark {
 		}
 		if other, shared := tables[s.tableOf(topic)]; !shared || mark.Events < other.Events {
 			tables[s.tableOf(topic)] = mark
+		}
+	}
+	for topic := range state.Topics() {
+		if _, known := marks[topic]; !known && s.Job.Sink.ByTopic() {
+			delete(tables, s.tableOf(topic))
 		}
 	}
 	return tables
@@ -67,7 +72,7 @@ func (s *Sink) Advance(ctx context.Context, marks plan.Watermarks, land sink.Lan
 		return err
 	}
 	s.marks.Store(&marks)
-	for name, mark := range s.byTable(marks) {
+	for name, mark := range s.byTable(state, marks) {
 		sh, resting := s.lastShape(name), mark.Final || mark.Complete > mark.Events
 		if sh == nil || !resting || sh.watermark().UnixMicro() >= mark.Events {
 			continue
