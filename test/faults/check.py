@@ -22,7 +22,6 @@ Database = duckdb.DuckDBPyConnection
 HOUR = r"[^/]+/dt=\d{4}-\d\d-\d\d/hour=\d\d"
 EXPECTED_FILE = re.compile(
     rf"{HOUR}/(part-[^/]+\.parquet|_SUCCESS)|_rejected/part-[^/]+\.rejects|_weir/markers/[^/]+/[^/]+\.(marker|history)"
-    r"|_weir/probes/[^/]+"  # a worker that is killed as it starts leaves one, for a later start to remove
 )
 FIELDS = '{"id":"BIGINT","time":"BIGINT","city":"VARCHAR","amount":"VARCHAR","paid":"BOOLEAN","note":"VARCHAR"}'
 
@@ -169,15 +168,23 @@ def check(dump: Path, lake: Path, records: int) -> list[str]:
         return list(blind_spots(db, lake))
 
 
+def copy_out(pattern: str, folder: Path) -> None:
+    folder.mkdir()
+    class_path = f"{os.environ['WEIR_TEST_HDFS_CONF']}:{os.environ['WEIR_TEST_HADOOP_JARS']}/*"
+    java = ["java", "-XX:TieredStopAtLevel=1", "-cp", class_path, "org.apache.hadoop.fs.FsShell", "-get", pattern, str(folder)]
+    if (copy := subprocess.run(java, capture_output=True, text=True, check=False)).returncode != 0:
+        sys.exit(f"Hadoop cannot copy {pattern}:\n{copy.stderr}")
+
+
 def main(topic: str, records: int, sink: str, scratch: Path) -> None:
     scratch.mkdir()
     dump, lake = scratch / "topic.tsv", scratch / "lake"
     with dump.open("wb") as out:
         kcat = ["kcat", "-C", "-e", "-q", "-b", os.environ["WEIR_TEST_KAFKA"], "-t", topic, "-f", r"%p\t%o\t%s\n"]
         subprocess.run(kcat, stdout=out, check=True)
-    class_path = f"{os.environ['WEIR_TEST_HDFS_CONF']}:{os.environ['WEIR_TEST_HADOOP_JARS']}/*"
-    with (scratch / "hadoop.log").open("wb") as log:
-        subprocess.run(["java", "-cp", class_path, "org.apache.hadoop.fs.FsShell", "-get", sink, lake], stderr=log, check=True)
+    copy_out(f"{sink}/{{[^_]*,_rejected}}", lake)
+    # Not the probes: a worker that is killed as it starts leaves one half written, for a later start to remove.
+    copy_out(f"{sink}/_weir/{{markers,pieces,staging}}", lake / "_weir")
     if problems := check(dump, lake, records):
         sys.exit("\n".join(problems))
 
