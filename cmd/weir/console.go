@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"text/tabwriter"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/record"
@@ -31,7 +29,7 @@ type console struct {
 	stderr *statusLine
 	log    *slog.Logger // nil until the command line is accepted
 
-	running *atomic.Pointer[engine.Engine] // the latest run, once there is one
+	running *watched
 
 	json                bool
 	logFormat, logLevel string
@@ -50,7 +48,7 @@ func (c *console) addFlags(root *cobra.Command) {
 
 // start makes the logger, once the rest of the command line has passed.
 func (c *console) start(cmd *cobra.Command) error {
-	if err := cmd.ValidateRequiredFlags(); err != nil {
+	if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 		return err
 	}
 	var level slog.Level

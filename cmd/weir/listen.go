@@ -2,8 +2,10 @@ package main
 
 import (
 	"github.com/spf13/cobra"
+	"sync/atomic"
 
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/server"
 )
 
@@ -13,10 +15,18 @@ func (c *console) listen(cmd *cobra.Command) (stop func(), err error) {
 	if err != nil || address == "" {
 		return func() {}, err
 	}
-	return server.Listen(address, server.Probes(func() engine.Progress {
-		if e := c.running.Load(); e != nil {
-			return e.Progress()
-		}
-		return engine.Progress{}
-	}), c.log)
+	return server.Listen(address, server.Probes(c.running.progress), c.log)
+}
+
+// watched is the command's run, from before it has an engine.
+type watched struct {
+	starting retry.Waits
+	engine   atomic.Pointer[engine.Engine]
+}
+
+func (w *watched) progress() engine.Progress {
+	if e := w.engine.Load(); e != nil {
+		return e.Progress()
+	}
+	return engine.Progress{Waits: w.starting.List()}
 }

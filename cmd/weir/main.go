@@ -9,12 +9,10 @@ import (
 	"os"
 	"os/signal"
 	"strings"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/halt"
 )
 
@@ -26,7 +24,7 @@ func main() {
 
 // execute runs a command line, and returns its exit status.
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	c := &console{stdout: stdout, stderr: &statusLine{out: stderr}, running: new(atomic.Pointer[engine.Engine])}
+	c := &console{stdout: stdout, stderr: &statusLine{out: stderr}, running: new(watched)}
 	root := newRoot(c)
 	root.SetArgs(args)
 	root.SetIn(stdin)

@@ -73,7 +73,7 @@ of times, beside any other run, and each record lands once.
 				return c.runSplits(ctx, a, o, *splits, cmd.InOrStdin())
 			}
 		}
-		summary, err := run(ctx, a, options)
+		summary, err := run(c.running.starting.Watch(ctx), a, options)
 		if summary == nil {
 			return err
 		}
@@ -142,7 +142,7 @@ func (c *console) runAfter(ctx context.Context, a *app.App, options app.RunOptio
 	if err != nil {
 		return nil, err
 	}
-	c.running.Store(e)
+	c.running.engine.Store(e)
 	if c.progressGap > 0 {
 		defer repeat(c.progressGap, func() { c.reportProgress(earlier, e.Progress(), time.Since(start)) })()
 	} else if options.To != nil && a.Job.Sink.Kind != job.Console {

@@ -12,8 +12,8 @@ spec:
     rules:
       - action: Ignore # an eviction is no fault of the split's
         onPodConditions: [{type: DisruptionTarget, status: "True"}]
-      - action: FailIndex # data loss or a mismatch needs an operator
-        onExitCodes: {operator: In, values: [3]}
+      - action: FailIndex # a wrong job file, data loss or a mismatch needs an operator
+        onExitCodes: {operator: In, values: [2, 3]}
   template:
     metadata:
       labels: {app.kubernetes.io/name: weir, app.kubernetes.io/instance: orders-backfill}
@@ -39,7 +39,7 @@ spec:
             - --wait
             - --log-format=json
           envFrom:
-            - secretRef: {name: orders}
+            - secretRef: {name: orders, optional: true}
           ports:
             - {name: http, containerPort: 8080}
           livenessProbe:

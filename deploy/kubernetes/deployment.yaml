@@ -31,7 +31,7 @@ spec:
             - --wait
             - --log-format=json
           envFrom:
-            - secretRef: {name: orders}
+            - secretRef: {name: orders, optional: true}
           ports:
             - {name: http, containerPort: 8080}
           livenessProbe: # an outage does not fail it, since a restart would not help

@@ -24,7 +24,7 @@ func reach(ctx context.Context, doing string, try func(context.Context) error) e
 }
 
 func (a *App) reachLedger(ctx context.Context) error {
-	return reach(ctx, "use the ledger", func(ctx context.Context) error { return ledger.Migrate(ctx, a.db) })
+	return reach(ctx, "use the ledger", func(ctx context.Context) error { return a.db.AtStart(ledger.Migrate(ctx, a.db)) })
 }
 
 func (a *App) reachSink(ctx context.Context) error {

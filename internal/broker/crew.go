@@ -80,10 +80,10 @@ func (c Crew) fits(group string, found kadm.DescribedGroup) error {
 	case theirs.Get("job") != c.Job:
 		return halt.Errorf(halt.Failed, "group %s belongs to job %q, whose worker %s would be given some of this job's partitions", group, theirs.Get("job"), member).
 			Try("give each job a source.group of its own")
-	case theirs.Get("host") != c.Host:
+	case theirs.Get("host") != c.Host && theirs.Get("host") != "" && c.Host != "":
 		return halt.Errorf(halt.Failed, "group %s has a worker on another host, %s, and a SQLite ledger cannot be shared between hosts: its locks do not hold across them",
-			group, cmp.Or(theirs.Get("host"), member)).Try("set ledger to a MySQL or PostgreSQL database on every worker")
-	case theirs.Get("ledger") != c.Ledger && c.Ledger != "":
+			group, theirs.Get("host")).Try("set ledger to a MySQL or PostgreSQL database on every worker")
+	case theirs.Get("ledger") != c.Ledger && c.Ledger != "" || theirs.Get("host") != c.Host: // only one of them has a file
 		return halt.Errorf(halt.Mismatch, "group %s has a worker, %s, with another ledger, so the two would land records twice", group, member).
 			Try("set the same ledger on every worker")
 	}

@@ -130,7 +130,7 @@ func (l *lane) changeSchema(ctx context.Context, p record.Partition) error {
 func (l *lane) startOver(ctx context.Context, cause error) error {
 	if !halt.Is(cause) {
 		l.Log.Warn("waiting for the spool; the batch will be read again", "error", cause)
-		l.progress.waits.Note(&l.spoolWait, cause)
+		l.progress.waits.Note(&l.spoolWait, "spool", cause)
 	}
 	err := l.settle(ctx)
 	if l.drop(); err != nil {

@@ -69,8 +69,7 @@ func (e *Engine) addLane(reading, working context.Context) error {
 	l := &lane{
 		Engine: e, hand: map[record.Partition]int64{}, obeyed: e.share.enrol(), briefings: make(chan briefing, 1), done: make(chan struct{}),
 		supplier: supplier, decoder: e.NewDecoder(), builder: e.Sink.NewBuilder(e.LaneMemory / buildShare), early: e.restarted,
-		spoolWait: retry.Wait{Service: "spool"},
-		tracks:    newTracks(supplier, &e.progress.done, 2*e.Job.Commit.Every+longestSurveyGap),
+		tracks: newTracks(supplier, &e.progress.done, 2*e.Job.Commit.Every+longestSurveyGap),
 	}
 	e.lanes = append(e.lanes, l)
 	e.progress.busyLanes.Add(1)

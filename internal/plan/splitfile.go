@@ -27,7 +27,7 @@ func ReadSplits(name string, file io.Reader) (splits []Split, endless bool, _ er
 	values := jsontext.NewDecoder(transform.NewReader(limited, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 	for {
 		var s Split
-		err := json.UnmarshalDecode(values, &s)
+		err := json.UnmarshalDecode(values, &s, json.RejectUnknownMembers(true))
 		switch {
 		case limited.N == 0 || err == nil && len(splits) == MaxSplits:
 			return refuse("there are more than %d splits, or %d MB of them", MaxSplits, maxSplitsBytes>>20)

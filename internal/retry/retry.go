@@ -42,24 +42,34 @@ func (b *Backoff) Wait(ctx context.Context) error {
 	}
 }
 
+// Outage is an error that knows its service better than a caller that uses several.
+type Outage struct {
+	Service string
+	Cause   error
+}
+
+func (o *Outage) Error() string { return o.Cause.Error() }
+
+func (o *Outage) Unwrap() error { return o.Cause }
+
 // Forever calls try until it succeeds, halts or the context ends, and logs
 // each failure as a wait for the named service.
 func Forever(ctx context.Context, log *slog.Logger, service string, try func() error) error {
 	var backoff Backoff
-	start, waits, wait := time.Now(), waitsOf(ctx), &Wait{Service: service}
+	start, waits, wait := time.Now(), waitsOf(ctx), &Wait{}
 	defer waits.End(wait)
 	for attempt := 1; ; attempt++ {
 		err := try()
 		if err == nil && attempt > 1 {
-			log.Info("the "+service+" is back", "waited", time.Since(start).Round(time.Millisecond))
+			log.Info("the "+wait.Service+" is back", "waited", time.Since(start).Round(time.Millisecond))
 		}
 		if err == nil || halt.Is(err) || ctx.Err() != nil {
 			return err
 		}
-		waits.Note(wait, err)
-		log.Warn("waiting for the "+service, "attempt", attempt, "error", err)
+		waits.Note(wait, service, err)
+		log.Warn("waiting for the "+wait.Service, "attempt", attempt, "error", err)
 		if backoff.Wait(ctx) != nil {
-			return fmt.Errorf("stopped while waiting for the %s: %w", service, err)
+			return fmt.Errorf("stopped while waiting for the %s: %w", wait.Service, err)
 		}
 	}
 }

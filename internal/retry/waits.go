@@ -2,6 +2,7 @@ package retry
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -48,10 +49,13 @@ func (w *Waits) List() []Wait {
 }
 
 // Note begins a wait, or gives it its latest cause.
-func (w *Waits) Note(wait *Wait, cause error) {
+func (w *Waits) Note(wait *Wait, service string, cause error) {
+	if outage, ok := errors.AsType[*Outage](cause); ok {
+		service = outage.Service
+	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if wait.Error = cause.Error(); !slices.Contains(w.open, wait) {
+	if wait.Service, wait.Error = service, cause.Error(); !slices.Contains(w.open, wait) {
 		wait.Since, w.open = time.Now(), append(w.open, wait)
 	}
 }

@@ -46,9 +46,9 @@ type Supplier interface {
 
 // Limits bound one supplier.
 type Limits struct {
-	Memory   int64 // for fetched and decompressed bytes; one large record may exceed it
-	RunBytes int   // a run ends with the record that takes its keys and values past this
-	Pace     *Pace // nil for no limit on the rate
+	Memory   int64  // for fetched and decompressed bytes; one large record may exceed it
+	RunBytes int    // a run ends with the record that takes its keys and values past this
+	Pace     *Pace  // nil for no limit on the rate
 	Topic    string // if set, the job's other topics are neither listed nor read
 }
 

@@ -35,6 +35,7 @@ type dialect struct {
 	numbered    bool               // parameters are $1, $2 rather than ?
 	prologue    string             // runs first in each transaction; may be empty
 	contended   func(error) bool   // the transaction was rolled back, and may succeed at once
+	denied      func(error) bool   // the server refuses the login, or has no such database; nil if it never does
 	isolation   sql.IsolationLevel // lets a writer that waited for a lock see what its holder wrote
 
 	authorityOption string // the URL's option for whom TLS trusts
@@ -150,6 +151,14 @@ func (db *DB) begin(ctx context.Context, giveUp func(), conn *sql.Conn, options 
 	return tx, err
 }
 
+// AtStart makes a refused login halt: settings that have never worked are not worth trying again.
+func (db *DB) AtStart(err error) error {
+	if db.dialect.denied != nil && db.dialect.denied(err) {
+		return halt.Errorf(halt.Failed, "%w", err).Try("check the user, the password and the database's name in its URL")
+	}
+	return err
+}
+
 // untilUncontended repeats try while it loses to other transactions, and names the database in its error.
 func (db *DB) untilUncontended(ctx context.Context, try func() error) error {
 	var backoff retry.Backoff
@@ -159,7 +168,7 @@ func (db *DB) untilUncontended(ctx context.Context, try func() error) error {
 			return err
 		}
 		if attempt == txAttempts || !db.dialect.contended(err) || backoff.Wait(ctx) != nil {
-			return fmt.Errorf("%s: %w%s", db.name, err, db.tlsAdvice(err))
+			return &retry.Outage{Service: "database", Cause: fmt.Errorf("%s: %w%s", db.name, err, db.tlsAdvice(err))}
 		}
 	}
 }

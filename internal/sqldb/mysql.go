@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,6 +29,10 @@ var mysql = dialect{
 	// Names are binary, since MySQL's default collation takes a and A for the same.
 	columnTypes: strings.NewReplacer("{name}", "VARBINARY(255)", "{text}", "MEDIUMTEXT CHARACTER SET utf8mb4",
 		"{options}", "ENGINE=InnoDB", "{key}", "VARBINARY(255)", "{bytes}", "LONGBLOB", "{long text}", "LONGTEXT CHARACTER SET utf8mb4", `"`, "`"),
+	denied: func(err error) bool {
+		e, ok := errors.AsType[*driver.MySQLError](err)
+		return ok && slices.Contains([]uint16{1044, 1045, 1049, 1698}, e.Number)
+	},
 	contended: func(err error) bool {
 		e, ok := errors.AsType[*driver.MySQLError](err)
 		return ok && (e.Number == mysqlDeadlock || e.Number == mysqlLockWaitTimeout)

@@ -36,6 +36,10 @@ var postgres = dialect{
 	prologue: fmt.Sprintf(`SELECT set_config('idle_in_transaction_session_timeout', '%d', true),
 		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`,
 		serverIdleTimeout.Milliseconds()),
+	denied: func(err error) bool {
+		e, ok := errors.AsType[*pgconn.PgError](err)
+		return ok && (strings.HasPrefix(e.Code, "28") || e.Code == "3D000")
+	},
 	contended: func(err error) bool {
 		e, ok := errors.AsType[*pgconn.PgError](err)
 		return ok && (e.Code == postgresDeadlock || e.Code == postgresSerializationFailure)

@@ -1,8 +1,10 @@
 package e2e_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"regexp"
@@ -46,5 +48,17 @@ func TestARunIsAliveButNotReadyWhileItWaits(t *testing.T) {
 	r.must(os.Mkdir(spool, 0o700))
 	r.await("the reject to land", func() bool { return len(r.rejects()) == 1 })
 	awaitReadiness("200 ok")
+	run.stop()
+}
+
+func TestReadinessNamesTheServiceThatAStartAwaits(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	mute, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	r.must(errors.Join(err, mute.Close()))
+	r.set("ledger", "mysql://weir@"+mute.Addr().String()+"/weir")
+	run := r.start("run", "JOB", "--wait", "--listen", "0")
+	url := run.address()
+	r.await("the wait", func() bool { return r.get(url+"/readyz") == "503 waiting for the database" })
 	run.stop()
 }

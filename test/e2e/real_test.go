@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,6 +55,21 @@ func TestRealEveryCallFailsInTurnOnHDFSWithMySQL(t *testing.T) { failEveryCall(t
 
 func TestRealEveryCallFailsInTurnOnDiskWithPostgres(t *testing.T) {
 	failEveryCall(t, onDiskWithPostgres, "sink.file", "events.log")
+}
+
+func TestRealRefusedLoginIsNotWaitedFor(t *testing.T) {
+	for _, ledger := range []string{realsvc.MySQL(t), realsvc.Postgres(t)} {
+		r := newRig(t, embedded(t))
+		r.createTopic(1)
+		stranger, err := url.Parse(ledger)
+		r.must(err)
+		elsewhere := *stranger
+		stranger.User, elsewhere.Path = url.UserPassword("stranger", "secret"), "/absent"
+		for _, wrong := range []*url.URL{stranger, &elsewhere} {
+			r.set("ledger", wrong.String())
+			r.weir(1, "run", "JOB", "--wait").says("check the user")
+		}
+	}
 }
 
 // tool runs someone else's program, and returns what it prints.

@@ -102,6 +102,8 @@ func TestSplitsAsUsersKeepThem(t *testing.T) {
 	r.startSplits(splits[0], splits[1][:40]).exits(2).says("split 2", "weir plan")
 	r.startSplits(splits[0], r.plan()[1]).exits(2).says("some spans end and others do not")
 	r.startSplits(strings.Replace(splits[0], `"next":10`, `"next":11`, 1)).exits(3).says("the log ends at 10")
+	r.startSplits(strings.Replace(splits[0], `"next"`, `"nxt"`, 1)).exits(2).says("nxt")
+	r.weir(2, "run", "JOB", "--splits", "-", "--to", "latest").says("splits", "--help")
 	r.set("name", "other")
 	r.startSplits(splits...).exits(2).says(`planned for job "job"`)
 	r.set("name", "")

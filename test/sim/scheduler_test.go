@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"runtime"
 	"slices"
@@ -199,6 +200,5 @@ func (w *world) inflict(f fault, c *call) {
 // trace notes a step. Two runs of a seed should have the same steps.
 func (w *world) trace(format string, args ...any) {
 	line := fmt.Sprintf("%s %s\n", time.Now().Format("04:05.000000"), fmt.Sprintf(format, args...))
-	w.digest.Write([]byte(line))
-	w.journal.Write([]byte(line))
+	fmt.Fprint(io.MultiWriter(w.digest, w.journal), line)
 }

@@ -176,8 +176,8 @@ func (w *world) outdated(err error) bool {
 
 // plantForeignFiles takes some of the fixed names, as an earlier program might have.
 func (w *world) plantForeignFiles() {
-	for minute := range time.Duration(4) {
-		if name := folderOf("v1", time.Now().Add(minute*time.Minute)) + []string{"/rows.jsonl", "/rows.1.jsonl"}[minute%2]; w.story.fixedNames {
+	for minute := range 4 {
+		if name := folderOf("v1", time.Now().Add(time.Duration(minute)*time.Minute)) + []string{"/rows.jsonl", "/rows.1.jsonl"}[minute%2]; w.story.fixedNames {
 			w.foreign[name] = &file{content: []byte("another program's")}
 			w.disk.put(name, w.foreign[name])
 		}
