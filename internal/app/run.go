@@ -85,7 +85,7 @@ func (a *App) prepare(ctx context.Context, o RunOptions) (*engine.Engine, error)
 	config := a.engineConfig(o)
 	if a.Job.Source.Group != "" && o.To == nil && o.Spans == nil { // a range or a split has its partitions already
 		members, err := a.checkGroup(ctx, state.ID)
-		if err != nil {
+		if halt.Is(err) { // after an outage, as while a new cluster makes its coordinator, joining looks again
 			return nil, err
 		}
 		config.Join, config.Peers = a.joinGroup, members > 1 // one may be this worker's old self

@@ -51,7 +51,8 @@ func (c Crew) Join(options []kgo.Opt, src job.Source) (*Group, error) {
 	return join(options, src.Group, src, &c)
 }
 
-// Check counts the group's members, and halts, with the reason, if this crew cannot join them.
+// Check halts, with the reason, if the group has members that this crew cannot join. It counts them
+// unless the group is rebalancing, when they may all be one worker that was killed again and again.
 func (c Crew) Check(ctx context.Context, options []kgo.Opt, group string) (members int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
@@ -65,7 +66,7 @@ func (c Crew) Check(ctx context.Context, options []kgo.Opt, group string) (membe
 	if err = cmp.Or(err, found.Err); errors.Is(err, kerr.GroupIDNotFound) {
 		return 0, c.checkNewProtocol(ctx, client, group)
 	} else if err != nil || len(found.Members) == 0 || found.Protocol == "" { // a group has no protocol while it rebalances
-		return len(found.Members), final("describe group "+group, err)
+		return 0, final("describe group "+group, err)
 	}
 	return len(found.Members), c.fits(group, found)
 }
