@@ -38,6 +38,9 @@ func describeStatus(w io.Writer, s app.Status) {
 	}
 	fmt.Fprintf(w, "\nJob %s has read %s.\n", s.Job, outcomes(s.Counts))
 	fmt.Fprintf(w, "Lag: %s. Last commit: %s.\n", count(s.Lag, "offset"), humanize.Time(*s.LastCommit))
+	if s.Suspended != nil {
+		fmt.Fprintf(w, "Suspended %s, until weir resume. %s\n", humanize.Time(s.Suspended.Since), s.Suspended.Note)
+	}
 	for _, mark := range s.Watermarks {
 		fmt.Fprintf(w, "Watermark of %s: %s.\n", mark.Topic, describeWatermark(mark))
 	}

@@ -24,6 +24,9 @@ const (
 	// MinMemory is the smallest budget: the program's own code, and one lane.
 	MinMemory = codeMemory + minLaneMemory
 
+	// MinShare is the least that a job can have of a budget that it shares. Its lane is slower for it.
+	MinShare = 3 << 20
+
 	codeMemory    = 44 << 20 // resident, but outside the Go runtime's count
 	minLaneMemory = 40 << 20
 )
@@ -32,7 +35,7 @@ const (
 type RunOptions struct {
 	From, To     *job.Position                    // nil to carry on from the cursors, and to run until stopped
 	Spans        map[record.Partition]record.Span // a split's, in place of From; To says only whether they end
-	Memory       int64                            // at least MinMemory
+	Memory       int64                            // at least MinMemory, or a Share
 	SpoolDir     string
 	DrainTimeout time.Duration
 	Wait         bool      // an outage at the start is waited out, as later ones are
@@ -42,6 +45,12 @@ type RunOptions struct {
 
 // LimitMemory makes the garbage collector keep the whole process within a budget.
 func LimitMemory(budget int64) { debug.SetMemoryLimit((budget - codeMemory) / 10 * 9) }
+
+// Share returns RunOptions.Memory for one of n jobs in a process, and whether that is enough.
+func Share(budget int64, n int) (memory int64, enough bool) {
+	share := (budget - codeMemory) / int64(n)
+	return codeMemory + share, share >= MinShare
+}
 
 // Prepare reaches the job's services, and returns an engine that is ready to run.
 func (a *App) Prepare(ctx context.Context, o RunOptions) (*engine.Engine, error) {
@@ -104,7 +113,7 @@ func checkSpool(dir string) error {
 
 func (a *App) engineConfig(o RunOptions) engine.Config {
 	memory := o.Memory - codeMemory
-	lanes := min(int64(runtime.GOMAXPROCS(0)), memory/minLaneMemory)
+	lanes := min(int64(runtime.GOMAXPROCS(0)), max(memory/minLaneMemory, 1))
 	if a.Job.Aggregate.Window == job.BatchWindow { // one result a commit, for all partitions
 		lanes = 1
 	}

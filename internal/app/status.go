@@ -23,9 +23,10 @@ type Status struct {
 	Lag        int64             `json:"lag"`
 	Watermarks []TopicWatermark  `json:"watermarks"`
 	record.Counts
-	Commits     int64      `json:"commits"`
-	LastCommit  *time.Time `json:"last_commit_at"`
-	Unpublished int        `json:"unpublished_commits"`
+	Commits     int64              `json:"commits"`
+	LastCommit  *time.Time         `json:"last_commit_at"`
+	Unpublished int                `json:"unpublished_commits"`
+	Suspended   *ledger.Suspension `json:"suspended"`
 	Seals
 
 	topics map[string]string
@@ -115,7 +116,7 @@ func (a *App) Status(ctx context.Context) (Status, error) {
 		return Status{}, err
 	}
 	status := Status{
-		Job: a.Job.Name, Counts: state.Totals, Commits: state.LastCommit, Unpublished: len(state.Unpublished),
+		Job: a.Job.Name, Suspended: state.Suspension(), Counts: state.Totals, Commits: state.LastCommit, Unpublished: len(state.Unpublished),
 		topics: plan.Topics(v.logs),
 	}
 	if err := a.Ledger.View(ctx, status.read); err != nil {

@@ -67,6 +67,7 @@ type Config struct {
 type Engine struct {
 	Config
 	progress progress
+	control  control
 	pace     *source.Pace
 	recipe   string
 	share    *share

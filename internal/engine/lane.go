@@ -45,6 +45,7 @@ type lane struct {
 	decoder   Decoder
 	builder   sink.Builder
 	tracks    *tracks
+	flushes   int64     // the calls of CommitNow that it has heeded
 	deadline  time.Time // when the batch is due
 	early     bool      // the batch is the first after a restart, whose records have waited already
 	hastened  int       // the runs that it has had
@@ -135,7 +136,9 @@ func (l *lane) step(reading, working context.Context) error {
 	if err := l.keepUp(working); err != nil {
 		return err
 	}
-	switch {
+	switch l.heed(); {
+	case l.Suspension() != nil && !l.tracks.confined():
+		return l.pause(reading, working)
 	case l.To != nil && l.tracks.idle():
 		defer l.tracks.unbench() // nothing is left that a contested cursor could hold up
 		return l.drain(working)

@@ -20,6 +20,7 @@ func (e *Engine) survey(reading, working context.Context, supplier source.Suppli
 	if err != nil {
 		return err
 	}
+	e.noteSuspension(state)
 	logs, err := e.list(reading, supplier, state, max(e.Job.Commit.Every, shortestQuiet))
 	if err != nil {
 		e.brief(state) // the partitions that can still be read need news of their cursors

@@ -30,6 +30,15 @@ const (
 
 // Load reads and checks a job file. Its errors are halt.Usage errors that start with the file and line.
 func Load(path string) (*Job, error) {
+	data, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Read returns a job file's text, for Parse.
+func Read(path string) ([]byte, error) {
 	data, err := readFile(path)
 	if err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -37,7 +46,7 @@ func Load(path string) (*Job, error) {
 		}
 		return nil, usage("cannot read the job file %s: %w", quote(path), err).Try("name a job file, or use -b BROKERS -t TOPIC --sink URL")
 	}
-	return Parse(path, data)
+	return data, nil
 }
 
 // Parse is Load for the text that a file at path would hold.

@@ -33,15 +33,19 @@ type Job struct {
 	Horizon     int64 `json:"horizon_micros"`
 	Folded      int64 `json:"folded"`
 	FoldedFiles int64 `json:"folded_files"`
+
+	// These are not in the sink's copy, which no suspension brings up to date.
+	suspendedMillis int64
+	suspendedNote   string
 }
 
 const jobColumns = `started, last_commit, last_cursor, landed, rejected, dropped, files, revision,
-	sink_commit, sink_files, late, redone, horizon_micros, folded, folded_files`
+	sink_commit, sink_files, late, redone, horizon_micros, folded, folded_files, suspended_ms, suspended_note`
 
 // fields matches jobColumns.
 func (j *Job) fields() sqldb.Args {
 	return sqldb.Args{&j.Started, &j.LastCommit, &j.LastCursor, &j.Totals.Landed, &j.Totals.Rejected, &j.Totals.Dropped, &j.Files, &j.Revision,
-		&j.SinkCommit, &j.SinkFiles, &j.Late, &j.Redone, &j.Horizon, &j.Folded, &j.FoldedFiles}
+		&j.SinkCommit, &j.SinkFiles, &j.Late, &j.Redone, &j.Horizon, &j.Folded, &j.FoldedFiles, &j.suspendedMillis, &j.suspendedNote}
 }
 
 // Accepts halts unless the job may run with the given fingerprint. One that has

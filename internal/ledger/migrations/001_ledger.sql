@@ -17,7 +17,9 @@ CREATE TABLE IF NOT EXISTS weir_jobs (
   redone      BIGINT NOT NULL,
   horizon_micros BIGINT NOT NULL,
   folded         BIGINT NOT NULL,
-  folded_files   BIGINT NOT NULL
+  folded_files   BIGINT NOT NULL,
+  suspended_ms   BIGINT NOT NULL,
+  suspended_note {text} NOT NULL
 ) {options};
 
 CREATE TABLE IF NOT EXISTS weir_cursors (
