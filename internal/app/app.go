@@ -26,6 +26,7 @@ type App struct {
 	db        *sqldb.DB
 	catalogDB *sqldb.DB // nil unless the sink has a SQL catalog; it may be db
 	layout    *bucket.Layout
+	lag       *lagMemory
 }
 
 // Open prepares a job's back ends. It connects to nothing. Uploads to S3 pass
@@ -41,7 +42,7 @@ func Open(j *job.Job, spoolDir string, log *slog.Logger) (*App, error) {
 	if err := checkSource(j.Source, log); err != nil {
 		return nil, err
 	}
-	a := &App{Job: j, NewSupplier: suppliers(j.Source), log: log, layout: layout}
+	a := &App{Job: j, NewSupplier: suppliers(j.Source), log: log, layout: layout, lag: &lagMemory{}}
 	if a.db, err = sqldb.Open(j.Ledger); err != nil {
 		return nil, err
 	}

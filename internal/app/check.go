@@ -39,7 +39,7 @@ func (a *App) Check(ctx context.Context) ([]Check, error) {
 		note("group", group, err)
 	}
 	if failures == nil {
-		status, err := a.Status(ctx)
+		status, err := a.compare(ctx, func(*view, *Status) {})
 		if err == nil {
 			err = a.guard(ctx, status.topics)
 		}

@@ -29,7 +29,16 @@ type Status struct {
 	Suspended   *ledger.Suspension `json:"suspended"`
 	Seals
 
+	OldestUnpublished *time.Time `json:"oldest_unpublished_at"`
+	Delay                        // the worst of the partitions that have one
+
 	topics map[string]string
+}
+
+// Delay is lag in time. It goes by the timestamp of the first record that a continuous run has yet to land.
+type Delay struct {
+	LagSeconds       *float64 `json:"lag_seconds"`       // that record's age; 0 if there is none, and nil if it is not known
+	RetentionSeconds *float64 `json:"retention_seconds"` // until it is old enough to be deleted; nil if it never is, or that is not known
 }
 
 // Seals is how far a job's buckets are sealed.
@@ -60,6 +69,13 @@ type PartitionStatus struct {
 	Next int64 `json:"next"` // where a continuous run carries on
 	End  int64 `json:"end"`  // the last stable offset
 	Lag  int64 `json:"lag"`  // the offsets below End that a continuous run has yet to land
+
+	Earliest int64          `json:"earliest"`
+	Spans    []StandingSpan `json:"spans"` // in order, from Earliest to End
+	Delay
+
+	identity source.Identity
+	waiting  []record.Span // those of Lag's offsets that the log still holds
 }
 
 // TopicWatermark is how far event time has got in one topic. Its times are nil until they are known.
@@ -92,13 +108,18 @@ type UnfinishedSpan struct {
 // Status compares the ledger with the source. If they do not match it returns
 // the halt that a run would meet, and the status too.
 func (a *App) Status(ctx context.Context) (Status, error) {
+	return a.compare(ctx, func(v *view, s *Status) { a.measureLag(ctx, v, s) })
+}
+
+// compare lets measure add to the status while the source is still open.
+func (a *App) compare(ctx context.Context, measure func(*view, *Status)) (Status, error) {
 	// The ledger comes first, or a running worker could move a cursor past the ends seen.
 	state, err := a.readState(ctx)
 	if err != nil {
 		return Status{}, err
 	}
 	now := time.Now()
-	v, err := a.viewSource(ctx)
+	v, err := a.view(ctx, datingLimits)
 	if err != nil {
 		return Status{}, err
 	}
@@ -125,6 +146,9 @@ func (a *App) Status(ctx context.Context) (Status, error) {
 	if len(last) > 0 {
 		status.LastCommit = &last[0].At
 	}
+	if len(state.Unpublished) > 0 {
+		status.OldestUnpublished = &state.Unpublished[0].At
+	}
 	groups := state.ByPartition()
 	for _, p := range plan.Sorted(v.logs) {
 		log := v.logs[p]
@@ -135,18 +159,26 @@ func (a *App) Status(ctx context.Context) (Status, error) {
 		mark := marks[topic]
 		status.Watermarks = append(status.Watermarks, TopicWatermark{topic, timeOrNil(mark.Complete), timeOrNil(mark.Events), mark.Complete != mark.Events})
 	}
+	measure(v, &status)
 	return status, a.mismatches(state, v.logs)
 }
 
 func (s *Status) add(p record.Partition, log source.Bounds, cursors []ledger.Cursor) {
-	status := PartitionStatus{Partition: p, Next: plan.Resumes(cursors), End: log.Latest}
+	status := PartitionStatus{
+		Partition: p, Next: plan.Resumes(cursors), End: log.Latest,
+		Earliest: log.Earliest, Spans: standings(log, cursors), identity: log.Identity,
+	}
 	reached := log.Earliest
 	for _, c := range cursors {
 		if reached < c.First {
 			s.Unasked = append(s.Unasked, PartitionSpan{p, record.Span{First: reached, Next: c.First}})
 		}
 		if reached = max(reached, c.End); c.Followed {
-			status.Lag += c.Unread(log.Latest).Len()
+			unread := c.Unread(log.Latest)
+			status.Lag += unread.Len()
+			if unread.First = max(unread.First, log.Earliest); !unread.Empty() {
+				status.waiting = append(status.waiting, unread)
+			}
 		}
 		if unread := c.Unread(c.End); !c.Open() && !unread.Empty() {
 			s.Unfinished = append(s.Unfinished, UnfinishedSpan{PartitionSpan{p, unread}, c.Followed})
