@@ -140,6 +140,8 @@ func (e *Engine) land(ctx context.Context, c *ledger.Commit, output sink.Output)
 	}
 	if err == nil {
 		e.progress.count(c)
+	} else if errors.Is(err, ledger.ErrConflict) {
+		e.progress.countConflict()
 	}
 	if err = cmp.Or(err, output.Close(err == nil)); err != nil {
 		return err
@@ -149,6 +151,7 @@ func (e *Engine) land(ctx context.Context, c *ledger.Commit, output sink.Output)
 			return err
 		}
 	}
+	e.progress.timeCommit(time.Since(start))
 	if c.Kind == ledger.Sealing { // the sink says what it has sealed
 		return nil
 	}

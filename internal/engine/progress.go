@@ -3,6 +3,7 @@ package engine
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record"
@@ -18,6 +19,9 @@ type Totals struct {
 	Commits int64 `json:"commits"`
 	Seals   int64 `json:"seals"`
 	Late    int64 `json:"late"` // rows that revised a seal
+
+	Conflicts   int64     `json:"-"` // commits that lost to another
+	CommitTimes Histogram `json:"-"`
 }
 
 // Progress is how far a run has got.
@@ -60,6 +64,19 @@ func (p *progress) count(c *ledger.Commit) {
 	}
 }
 
+// timeCommit notes how long a commit took to stage, record and publish.
+func (p *progress) timeCommit(took time.Duration) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.totals.CommitTimes.Observe(took)
+}
+
+func (p *progress) countConflict() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.totals.Conflicts++
+}
+
 // Progress may be called at any time, from any goroutine.
 func (e *Engine) Progress() Progress {
 	p := &e.progress
@@ -75,5 +92,6 @@ func (e *Engine) Progress() Progress {
 func (t *Totals) Include(other Totals) {
 	t.Add(other.Counts)
 	t.Lost, t.Files, t.Bytes, t.Commits = t.Lost+other.Lost, t.Files+other.Files, t.Bytes+other.Bytes, t.Commits+other.Commits
-	t.Seals, t.Late = t.Seals+other.Seals, t.Late+other.Late
+	t.Seals, t.Late, t.Conflicts = t.Seals+other.Seals, t.Late+other.Late, t.Conflicts+other.Conflicts
+	t.CommitTimes.include(other.CommitTimes)
 }
