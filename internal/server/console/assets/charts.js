@@ -1,0 +1,84 @@
+// Charts of a job's history. They are drawn in a square that CSS stretches, with their labels outside it.
+
+import { h, svg } from "./dom.js";
+import { clock, compact, count, duration, secondsBetween } from "./format.js";
+import { bursts, extent } from "./history.js";
+import { empty } from "./widgets.js";
+
+/** @typedef {import("./types.js").Point} Point */
+
+const side = 1000;
+const tooEarly = "The chart begins once the job has been looked at twice.";
+
+/** Rounds up to a number whose half is round too. @param {number} peak @returns {number} */
+function ceiling(peak) {
+  const power = 10 ** Math.floor(Math.log10(Math.max(peak, 1)));
+  return Math.max(2, power * [1, 2, 4, 6, 8, 10].find((step) => step * power >= peak));
+}
+
+/** @param {Point[]} history @param {number[]} values */
+function scales(history, values) {
+  const peak = Math.max(...values);
+  const top = ceiling(peak);
+  return {
+    peak,
+    top,
+    x: (/** @type {string} */ at) => Math.round((side * secondsBetween(history[0].at, at)) / extent(history)),
+    y: (/** @type {number} */ value) => Math.round(side * (1 - value / top)),
+  };
+}
+
+/** @param {string} label @param {SVGElement[]} marks @returns {SVGElement} */
+const plot = (label, marks) =>
+  svg("svg", { class: "plot", viewBox: `0 0 ${side} ${side}`, preserveAspectRatio: "none", role: "img", "aria-label": label }, marks);
+
+/** @param {Point[]} history @param {number} top @param {string} label @param {SVGElement[]} marks @returns {HTMLElement} */
+function withAxes(history, top, label, marks) {
+  const [first, last] = [history[0], history.at(-1)].map((point) => Date.parse(point.at));
+  const labels = (/** @type {string} */ axis, /** @type {string[]} */ texts) =>
+    h("div", { class: axis, "aria-hidden": "true" }, texts.map((text) => h("span", {}, text)));
+  return h("div", { class: "chart" },
+    labels("y-axis", [top, top / 2, 0].map(compact)),
+    plot(label, [svg("path", { class: "grid", d: [0, side / 2, side].map((y) => `M0 ${y}H${side}`).join("") }), ...marks]),
+    labels("x-axis", [first, (first + last) / 2, last].map(clock)));
+}
+
+/** @param {Point[]} history */
+function lagMarks(history) {
+  const { peak, top, x, y } = scales(history, history.map((point) => point.lag));
+  const line = `M${history.map((point) => `${x(point.at)} ${y(point.lag)}`).join("L")}`;
+  return {
+    top,
+    label: `Lag went from ${count(history[0].lag)} to ${count(history.at(-1).lag)} in ${duration(extent(history))}, with a peak of ${count(peak)}`,
+    marks: [svg("path", { class: "area", d: `${line}V${side}H0z` }), svg("path", { class: "line", d: line })],
+  };
+}
+
+/** @param {Point[]} history @returns {HTMLElement} */
+export function lagChart(history) {
+  if (!extent(history)) return empty(tooEarly);
+  const { top, label, marks } = lagMarks(history);
+  return withAxes(history, top, label, marks);
+}
+
+/** @param {Point[]} history @returns {?HTMLElement} */
+export function lagSparkline(history) {
+  if (!extent(history)) return null;
+  const { label, marks } = lagMarks(history);
+  return h("div", { class: "sparkline" }, plot(label, marks));
+}
+
+/** Draws a bar wherever records were committed, and does not smooth them into a flow. @param {Point[]} history @returns {HTMLElement} */
+export function throughputChart(history) {
+  if (!extent(history)) return empty(tooEarly);
+  const all = bursts(history);
+  const { peak, top, x, y } = scales(history, all.map((burst) => burst.records));
+  const bars = all.filter((burst) => burst.records > 0).map(({ from, to, records }) => {
+    const room = x(to) - x(from);
+    const width = Math.min(24, Math.max(2, room * 0.7));
+    const height = Math.max(10, side - y(records));
+    return svg("rect", { class: "bar", x: x(from) + (room - width) / 2, width, y: side - height, height },
+      svg("title", {}, `${count(records)} committed between ${clock(from)} and ${clock(to)}`));
+  });
+  return withAxes(history, top, `Records committed over ${duration(extent(history))}: at most ${count(peak)} at a time`, bars);
+}
