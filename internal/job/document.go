@@ -19,6 +19,7 @@ var curlyQuoted = regexp.MustCompile(`^[“”„‘’«]`)
 // document turns one file's syntax tree into values.
 type document struct {
 	file    string
+	lookUp  func(variable string) (string, bool)
 	anchors map[string]anchor
 	size    int // so far, toward maxExpanded
 }

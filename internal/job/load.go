@@ -50,8 +50,11 @@ func Read(path string) ([]byte, error) {
 }
 
 // Parse is Load for the text that a file at path would hold.
-func Parse(path string, data []byte) (*Job, error) {
-	root, err := parseYAML(path, data)
+func Parse(path string, data []byte) (*Job, error) { return ParseWith(path, data, os.LookupEnv) }
+
+// ParseWith is Parse with other variables than the environment's.
+func ParseWith(path string, data []byte, lookUp func(name string) (string, bool)) (*Job, error) {
+	root, err := parseYAML(path, data, lookUp)
 	if err != nil {
 		return nil, err
 	}

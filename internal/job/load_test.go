@@ -22,7 +22,7 @@ const (
 
 // read reads text as the file /jobs/j.yaml.
 func read(text string) (*Job, error) {
-	root, err := parseYAML("j.yaml", []byte(text))
+	root, err := parseYAML("j.yaml", []byte(text), os.LookupEnv)
 	if err != nil {
 		return nil, err
 	}

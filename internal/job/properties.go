@@ -112,6 +112,23 @@ func (p Properties) addEntries(prefix string, section value, dir string) error {
 }
 
 func parsePropertiesFile(path string, data []byte) (Properties, error) {
+	parsed, err := ParseJavaProperties(path, data)
+	if err != nil {
+		return nil, err
+	}
+	p := Properties{}
+	for _, name := range parsed.Keys() {
+		text, _ := parsed.Get(name)
+		tidy := strings.ToLower(strings.TrimSpace(name))
+		if _, exact := parsed.Get(tidy); !exact || name == tidy { // of two spellings, the one that Java reads
+			p[tidy] = Property{Value: strings.TrimSpace(text), Where: path, dir: filepath.Dir(path)}
+		}
+	}
+	return p, nil
+}
+
+// ParseJavaProperties reads the text of a file at path, with names as they are spelled. Its errors quote none of it.
+func ParseJavaProperties(path string, data []byte) (*properties.Properties, error) {
 	file := value{where: path}
 	switch {
 	case len(data) > maxFileBytes:
@@ -126,19 +143,14 @@ func parsePropertiesFile(path string, data []byte) (Properties, error) {
 		return nil, file.errorf(`the file is not in Java's properties format: a line starts with = or :, or a \u lacks its four digits`).
 			Try(`write one name=value a line, with each backslash doubled`)
 	}
-	p := Properties{}
 	for _, name := range parsed.Keys() {
 		text, _ := parsed.Get(name)
 		if swallowed := securityProperty.FindStringSubmatch(outsideJAAS(name, text)); swallowed != nil {
 			return nil, file.errorf("%s is inside the value of another property", swallowed[1]).
 				Try(`start it on a line of its own, and take any \ off the end of the line before it`)
 		}
-		tidy := strings.ToLower(strings.TrimSpace(name))
-		if _, exact := parsed.Get(tidy); !exact || name == tidy { // of two spellings, the one that Java reads
-			p[tidy] = Property{Value: strings.TrimSpace(text), Where: path, dir: filepath.Dir(path)}
-		}
 	}
-	return p, nil
+	return parsed, nil
 }
 
 var backslashOrSurrogates = regexp.MustCompile(`\\\\|\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})`)

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"os"
 	"regexp"
 	"strings"
 )
@@ -45,7 +44,7 @@ func (d *document) expand(at value, text string) (string, error) {
 		if match == nil {
 			return "", at.errorf("${ is not followed by a variable's name and }").Try("write ${NAME}, or $${ for the characters themselves")
 		}
-		content, ok := os.LookupEnv(match[1])
+		content, ok := d.lookUp(match[1])
 		if !ok {
 			return "", at.errorf("the environment variable %s is not set", match[1]).Try("set it, or write $${ for the characters themselves")
 		}

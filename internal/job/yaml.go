@@ -14,8 +14,8 @@ import (
 )
 
 // parseYAML returns the one document in data, with its aliases, merges and variables resolved.
-func parseYAML(file string, data []byte) (value, error) {
-	d := document{file: file, anchors: map[string]anchor{}}
+func parseYAML(file string, data []byte, lookUp func(name string) (string, bool)) (value, error) {
+	d := document{file: file, lookUp: lookUp, anchors: map[string]anchor{}}
 	source, err := d.cleanText(data)
 	if err != nil {
 		return value{}, err
