@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"github.com/weir/weir/internal/app"
 	"github.com/weir/weir/internal/audit"
 	"github.com/weir/weir/internal/audit/deep"
-	"github.com/weir/weir/internal/job"
 )
 
 func newAudit(c *console) *cobra.Command {
@@ -39,9 +37,9 @@ compares the rows with the records that Kafka still holds.`,
 			}
 			return errors.Join(err, report(c, result, describeAudit))
 		}
-		budget, err := parseFlag("memory", *memory, job.ParseSize)
+		budget, err := parseMemory(*memory)
 		options := app.RunOptions{Memory: budget, SpoolDir: *spoolDir, DrainTimeout: defaultDrainTimeout}
-		if err := cmp.Or(err, checkRunOptions(options)); err != nil {
+		if err != nil {
 			return err
 		}
 		app.LimitMemory(budget)

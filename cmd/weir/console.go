@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"regexp"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -18,10 +17,8 @@ import (
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/record"
+	"github.com/weir/weir/internal/server"
 )
-
-// jobWord stands for the job in a next step, where it follows a command.
-var jobWord = regexp.MustCompile(`(weir [a-z ]+ )JOB\b`)
 
 // console is where commands print: reports on standard output, and all else on standard error.
 type console struct {
@@ -29,7 +26,7 @@ type console struct {
 	stderr *statusLine
 	log    *slog.Logger // nil until the command line is accepted
 
-	running *watched
+	monitor *server.Monitor // nil unless a run listens
 
 	json                bool
 	logFormat, logLevel string
@@ -77,10 +74,7 @@ func spellOut(_ []string, attr slog.Attr) slog.Attr {
 
 // complain says why the command stopped, and what to do next.
 func (c *console) complain(err error) {
-	var next string
-	if stop, ok := errors.AsType[*halt.Error](err); ok {
-		next = c.withJob(stop.Next)
-	}
+	next := halt.NextStep(err, c.job)
 	if c.log != nil && c.logFormat == "json" {
 		c.log.Error(err.Error(), "try", next)
 		return
@@ -99,10 +93,6 @@ func (c *console) lendStdout(j *job.Job) io.Writer {
 		c.log.Info("printing is not exactly once: a crash just after a commit loses that batch's printout")
 	}
 	return out
-}
-
-func (c *console) withJob(step string) string {
-	return jobWord.ReplaceAllStringFunc(step, func(command string) string { return strings.TrimSuffix(command, "JOB") + c.job })
 }
 
 // report prints a result as JSON or, through describe, as text whose tabs make columns.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"regexp"
 	"strings"
 	"time"
 
@@ -12,8 +11,6 @@ import (
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/job"
 )
-
-var plainInShell = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // jobCommand makes cmd take a job file, or the flags that stand for one, and do work on that job.
 func jobCommand(c *console, cmd *cobra.Command, work func(context.Context, *app.App) error) *cobra.Command {
@@ -52,7 +49,7 @@ func (c *console) loadJob(args []string, given job.Flags) (*job.Job, error) {
 		return nil, halt.Errorf(halt.Usage, "-b, -t, --sink, --ledger, --name and --properties stand for a job file, and cannot go with one").
 			Try("put those settings in the file, where ${VAR} can take them from the environment")
 	}
-	c.job = shellWord(args[0])
+	c.job = halt.ShellWord(args[0])
 	return job.Load(args[0])
 }
 
@@ -62,7 +59,7 @@ func spellFlags(given job.Flags) string {
 		if strings.ContainsAny(value, "@?") { // it may hold a password
 			words = append(words, flag, "URL")
 		} else if value != "" {
-			words = append(words, flag, shellWord(value))
+			words = append(words, flag, halt.ShellWord(value))
 		}
 	}
 	add("-b", strings.Join(given.Brokers, ","))
@@ -72,14 +69,6 @@ func spellFlags(given job.Flags) string {
 	add("--name", given.Name)
 	add("--properties", given.Properties)
 	return strings.Join(words, " ")
-}
-
-// shellWord quotes text, if it must, so that a command that we print can be pasted.
-func shellWord(text string) string {
-	if plainInShell.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // positionFlag is a POSITION on the command line. It is read once the job, and so its zone, is known.

@@ -46,7 +46,7 @@ wait until it is landed.
 		if cmd.Flags().Changed("splits") && (*n < 1 || *n > plan.MaxSplits) {
 			return halt.Errorf(halt.Usage, "--splits must be from 1 to %d", plan.MaxSplits)
 		}
-		if err := checkRunOptions(options); err != nil {
+		if err := checkRange(options); err != nil {
 			return err
 		}
 		splits, err := a.Plan(ctx, options, *n)

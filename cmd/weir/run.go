@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,11 +14,6 @@ import (
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/job"
-)
-
-const (
-	defaultMemory       = 512 << 20
-	defaultDrainTimeout = 30 * time.Second
 )
 
 func newRun(c *console) *cobra.Command {
@@ -38,29 +32,27 @@ of times, beside any other run, and each record lands once.
 	splits := cmd.Flags().String("splits", "", "land the splits that weir plan printed, from a `FILE` or, with -, standard input")
 	cmd.MarkFlagsMutuallyExclusive("splits", "from")
 	cmd.MarkFlagsMutuallyExclusive("splits", "to")
-	var options app.RunOptions
-	memory := cmd.Flags().String("memory", "512MB", "the whole process's memory budget, as a `SIZE`")
-	cmd.Flags().StringVar(&options.SpoolDir, "spool-dir", os.TempDir(), "the `FOLDER` in which files are built")
-	cmd.Flags().DurationVar(&options.DrainTimeout, "drain-timeout", defaultDrainTimeout, "how long a stop may take to commit what was read")
+	means := addMeansFlags(cmd)
 	cmd.Flags().DurationVar(&c.progressGap, "progress", 0, "print the summary so far once in each `DURATION`")
-	cmd.Flags().BoolVar(&options.Wait, "wait", false, "wait for a service that is down at the start, in place of exiting")
-	cmd.Flags().String("listen", "", "answer /healthz and /readyz at this `HOST:PORT`")
+	wait := cmd.Flags().Bool("wait", false, "wait for a service that is down at the start, in place of exiting")
+	addListenFlags(cmd, "", "answer /healthz, /readyz and /metrics at this `HOST:PORT`")
 	return jobCommand(c, cmd, func(ctx context.Context, a *app.App) error {
-		var fromErr, toErr, memoryErr error
+		var fromErr, toErr error
+		options, meansErr := means()
+		options.Wait = *wait
 		zone, now := a.Job.Default.Time.Zone, time.Now()
 		options.From, fromErr = from.read(zone, now)
 		options.To, toErr = to.read(zone, now)
-		options.Memory, memoryErr = parseFlag("memory", *memory, job.ParseSize)
-		if err := errors.Join(fromErr, toErr, memoryErr); err != nil {
+		if err := errors.Join(fromErr, toErr, meansErr); err != nil {
 			return err
 		}
-		if err := checkRunOptions(options); err != nil {
+		if err := checkRange(options); err != nil {
 			return err
 		}
 		if cmd.Flags().Changed("progress") && c.progressGap < redrawGap {
 			return halt.Errorf(halt.Usage, "--progress must be at least %s", redrawGap)
 		}
-		stopListening, err := c.listen(cmd)
+		stopListening, err := c.listenForRun(ctx, cmd, a)
 		if err != nil {
 			return err
 		}
@@ -73,7 +65,7 @@ of times, beside any other run, and each record lands once.
 				return c.runSplits(ctx, a, o, *splits, cmd.InOrStdin())
 			}
 		}
-		summary, err := run(c.running.starting.Watch(ctx), a, options)
+		summary, err := run(ctx, a, options)
 		if summary == nil {
 			return err
 		}
@@ -84,13 +76,8 @@ of times, beside any other run, and each record lands once.
 	})
 }
 
-func checkRunOptions(o app.RunOptions) error {
-	switch {
-	case o.Memory < app.MinMemory:
-		return halt.Errorf(halt.Usage, "--memory is %s, and must be at least %s", size(o.Memory), size(app.MinMemory)).Try("give a unit, as in --memory 256MB")
-	case o.DrainTimeout <= 0:
-		return halt.Errorf(halt.Usage, "--drain-timeout must be above zero")
-	case o.From != nil && o.To != nil && backwards(*o.From, *o.To):
+func checkRange(o app.RunOptions) error {
+	if o.From != nil && o.To != nil && backwards(*o.From, *o.To) {
 		return halt.Errorf(halt.Usage, "--from lies after --to").Try("swap them")
 	}
 	return nil
@@ -132,7 +119,11 @@ func (c *console) run(ctx context.Context, a *app.App, options app.RunOptions) (
 // runAfter is a run whose summary goes on from an earlier one's.
 func (c *console) runAfter(ctx context.Context, a *app.App, options app.RunOptions, earlier runSummary) (*runSummary, error) {
 	start := time.Now()
-	e, err := a.Prepare(ctx, options)
+	prepare := a.Prepare
+	if c.monitor != nil {
+		prepare = c.monitor.Prepare
+	}
+	e, err := prepare(ctx, options)
 	if err != nil && ctx.Err() != nil {
 		if options.To == nil {
 			return &earlier, nil
@@ -142,7 +133,6 @@ func (c *console) runAfter(ctx context.Context, a *app.App, options app.RunOptio
 	if err != nil {
 		return nil, err
 	}
-	c.running.engine.Store(e)
 	if c.progressGap > 0 {
 		defer repeat(c.progressGap, func() { c.reportProgress(earlier, e.Progress(), time.Since(start)) })()
 	} else if options.To != nil && a.Job.Sink.Kind != job.Console {

@@ -52,9 +52,3 @@ func (a *App) setSuspension(ctx context.Context, change func(*ledger.Suspension)
 	result.Changed = (old == nil) != (result.Suspended == nil)
 	return result, reach(ctx, "write to the ledger", func(ctx context.Context) error { return ledger.Suspend(ctx, a.Ledger, result.Suspended) })
 }
-
-// CheckEdit halts if the job has changed in a way that its ledger forbids.
-func (a *App) CheckEdit(ctx context.Context) error {
-	_, err := a.readState(ctx)
-	return err
-}

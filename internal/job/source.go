@@ -115,3 +115,11 @@ func asJSON(v value) string {
 	}
 	return "{" + strings.Join(members, ",") + "}"
 }
+
+// Names returns the topics, or else their pattern.
+func (s Source) Names() []string {
+	if s.Pattern != nil {
+		return []string{s.Pattern.String()}
+	}
+	return s.Topics
+}

@@ -1,7 +1,8 @@
-// Package server answers over HTTP for the jobs that a process runs.
+// Package server supervises jobs, and answers for them over HTTP.
 package server
 
 import (
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -9,14 +10,28 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/net/netutil"
+
 	"github.com/weir/weir/internal/halt"
 )
 
 const (
-	requestTime = 10 * time.Second
-	replyTime   = 30 * time.Second
-	headerBytes = 16 << 10
+	requestTime    = 10 * time.Second
+	replyTime      = longCallTime + 10*time.Second
+	headerBytes    = 16 << 10
+	maxConnections = 128
+
+	// TokenVariable holds the token, which as a flag would show in ps.
+	TokenVariable = "WEIR_TOKEN"
+	shortestToken = 16
 )
+
+// Endpoint is where a process answers, and to whom.
+type Endpoint struct {
+	Address           string // HOST:PORT
+	Token             string // empty if whoever can reach loopback may call
+	CertFile, KeyFile string // empty for no TLS
+}
 
 // ParseAddress reads HOST:PORT. A bare PORT is on loopback.
 func ParseAddress(text string) (string, error) {
@@ -30,21 +45,60 @@ func ParseAddress(text string) (string, error) {
 	return net.JoinHostPort(host, port), nil
 }
 
-// Listen serves routes in the background, until stop is called.
-func Listen(address string, routes http.Handler, log *slog.Logger) (stop func(), err error) {
-	listener, err := net.Listen("tcp", address)
+// exposed reports whether other machines could call with no token.
+func (e Endpoint) exposed() bool { return e.Token == "" && !isLoopback(e.Address) }
+
+// Listener is an endpoint that has its port, and does not answer yet.
+type Listener struct {
+	Endpoint
+	URL string
+
+	inner net.Listener
+	log   *slog.Logger
+}
+
+// Listen takes the port. Unless needsToken, an exposed endpoint is allowed, and serves only the probes.
+func (e Endpoint) Listen(needsToken bool, log *slog.Logger) (*Listener, error) {
+	const fix = "set " + TokenVariable + " to a secret, such as openssl rand -hex 24 prints"
+	if e.Token != "" && len(e.Token) < shortestToken {
+		return nil, halt.Errorf(halt.Usage, "%s has fewer than %d characters", TokenVariable, shortestToken).Try(fix)
+	} else if needsToken && e.exposed() {
+		return nil, halt.Errorf(halt.Usage, "other machines can reach %s, so it needs a token", e.Address).Try(fix)
+	}
+	var secure *tls.Config
+	if e.CertFile != "" {
+		pair, err := tls.LoadX509KeyPair(e.CertFile, e.KeyFile)
+		if err != nil {
+			return nil, halt.Errorf(halt.Usage, "--tls-cert and --tls-key: %w", err).Try("name two PEM files, the key without a password")
+		}
+		secure = &tls.Config{Certificates: []tls.Certificate{pair}}
+	}
+	inner, err := net.Listen("tcp", e.Address)
 	if err != nil {
 		return nil, halt.Errorf(halt.Failed, "cannot listen: %w", err).Try("choose another address with --listen")
 	}
-	s := &http.Server{
-		Handler: routes, ReadTimeout: requestTime, WriteTimeout: replyTime, MaxHeaderBytes: headerBytes,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+	l := &Listener{e, "http://" + inner.Addr().String(), netutil.LimitListener(inner, maxConnections), log}
+	if secure != nil {
+		l.URL, l.inner = "https://"+inner.Addr().String(), tls.NewListener(l.inner, secure)
+	} else if e.Token != "" && !isLoopback(e.Address) {
+		log.Warn("the token and the records cross the network unencrypted, unless a proxy has TLS; see --tls-cert")
 	}
-	log.Info("listening", "url", "http://"+listener.Addr().String())
+	return l, nil
+}
+
+// Close gives up the port, and stops any answering.
+func (l *Listener) Close() { _ = l.inner.Close() }
+
+func (l *Listener) serve(routes http.Handler) {
+	s := &http.Server{
+		Handler: withSafeHeaders(routes), ReadTimeout: requestTime, WriteTimeout: replyTime, MaxHeaderBytes: headerBytes,
+		ErrorLog: slog.NewLogLogger(l.log.Handler(), slog.LevelDebug),
+	}
+	l.log.Info("listening", "url", l.URL)
 	go func() {
-		if err := s.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			log.Error("no longer listening", "error", err)
+		if err := s.Serve(l.inner); !errors.Is(err, net.ErrClosed) {
+			l.log.Error("no longer listening", "error", err)
 		}
+		_ = s.Close()
 	}()
-	return func() { _ = s.Close() }, nil
 }

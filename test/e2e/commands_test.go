@@ -110,9 +110,10 @@ func TestDemoServesTheCommandsThatItSuggests(t *testing.T) {
 	equal(r, "the demo's audit holds, with rejects", first.Holds && first.Landed > 0 && first.Rejected > 0, true)
 
 	const job = "weir-demo/demo.yaml"
-	demo := r.start("demo", "--serve")
+	demo := r.start("demo", "--serve", "--listen", "0")
 	r.await("the demo to serve", func() bool { return strings.Contains(demo.stdout.String(), "In another terminal") || !demo.running() })
-	r.await("the lag to grow", func() bool { return reportOf[struct{ Lag int }](r.weir(0, "status", job, "--json")).Lag > 0 })
+	r.requireText(r.get(demo.address()+"/api/jobs"), "200 ", `"name":"demo"`)
+	r.await("more to land", func() bool { return reportOf[counts](r.weir(0, "status", job, "--json")).Landed > first.Landed })
 	r.start("run", job).awaitLog("msg=reading").kill()
 	r.weir(0, "run", job, "--to", "latest")
 	later := reportOf[auditReport](r.weir(0, "audit", job, "--json"))

@@ -1,11 +1,6 @@
 package e2e_test
 
 import (
-	"errors"
-	"fmt"
-	"io"
-	"net"
-	"net/http"
 	"os"
 	"regexp"
 	"strings"
@@ -15,19 +10,6 @@ import (
 // address waits until the process listens, and returns its URL.
 func (p *process) address() string {
 	return regexp.MustCompile(`url=(http\S+)`).FindStringSubmatch(p.awaitLog("msg=listening").stderr.String())[1]
-}
-
-// get returns a reply's status and text.
-func (r *rig) get(url string) string {
-	r.Helper()
-	request, err := http.NewRequestWithContext(r.Context(), http.MethodGet, url, nil)
-	r.must(err)
-	reply, err := http.DefaultClient.Do(request)
-	r.must(err)
-	defer reply.Body.Close()
-	text, err := io.ReadAll(reply.Body)
-	r.must(err)
-	return fmt.Sprint(reply.StatusCode, " ", strings.TrimSpace(string(text)))
 }
 
 func TestARunIsAliveButNotReadyWhileItWaits(t *testing.T) {
@@ -54,9 +36,7 @@ func TestARunIsAliveButNotReadyWhileItWaits(t *testing.T) {
 func TestReadinessNamesTheServiceThatAStartAwaits(t *testing.T) {
 	r := embeddedRig(t)
 	r.createTopic(1)
-	mute, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	r.must(errors.Join(err, mute.Close()))
-	r.set("ledger", "mysql://weir@"+mute.Addr().String()+"/weir")
+	r.set("ledger", "mysql://weir@"+r.deadAddress()+"/weir")
 	run := r.start("run", "JOB", "--wait", "--listen", "0")
 	url := run.address()
 	r.await("the wait", func() bool { return r.get(url+"/readyz") == "503 waiting for the database" })
