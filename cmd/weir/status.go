@@ -11,33 +11,92 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/internal/app"
+	"github.com/weir/weir/internal/halt"
+	"github.com/weir/weir/internal/job"
 )
 
 func newStatus(c *console) *cobra.Command {
-	return jobCommand(c, &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "status [JOB]",
 		Short:   "Show a job's offsets, lag and unfinished spans, whether or not it is running",
-		Example: "  weir status orders.yaml\n  weir status orders.yaml --json | jq .lag",
-	}, func(ctx context.Context, a *app.App) error {
+		Example: "  weir status orders.yaml\n  weir status orders.yaml --json | jq .lag\n  weir status orders.yaml --max-lag 10m",
+	}
+	maxLag := cmd.Flags().String("max-lag", "", "exit with status 4 if a record that is not landed is older than this `DURATION`")
+	return jobCommand(c, cmd, func(ctx context.Context, a *app.App) error {
+		limited := cmd.Flags().Changed("max-lag")
+		limit, err := parseFlag("max-lag", *maxLag, job.ParseDuration)
+		if limited && err != nil {
+			return err
+		}
 		status, err := a.Status(ctx)
 		if status.Job == "" {
 			return err
+		}
+		if limited && err == nil {
+			err = requireLagWithin(status, limit)
 		}
 		return errors.Join(err, report(c, status, describeStatus))
 	})
 }
 
-func describeStatus(w io.Writer, s app.Status) {
-	fmt.Fprintln(w, "PARTITION\tNEXT\tEND\tLAG")
+// requireLagWithin does not take a lag that is unknown for a small one.
+func requireLagWithin(s app.Status, limit time.Duration) error {
+	if s.LagSeconds != nil && *s.LagSeconds > limit.Seconds() {
+		return halt.Errorf(halt.Behind, "job %s is %s behind, which is over --max-lag", s.Job, spellSeconds(s.LagSeconds))
+	}
 	for _, p := range s.Partitions {
-		fmt.Fprintf(w, "%s\t%d\t%d\t%d\n", p.Partition, p.Next, p.End, p.Lag)
+		if p.LagSeconds == nil {
+			return halt.Errorf(halt.Failed, "cannot tell how far behind %s is: its next record has no timestamp, or could not be read in time", p.Partition).
+				Try("weir status JOB --log-level debug")
+		}
+	}
+	return nil
+}
+
+// spellSeconds gives a length of time in its two largest units, as in 3d4h or 2m5s.
+func spellSeconds(seconds *float64) string {
+	const minute, hour, day = 60, 60 * 60, 24 * 60 * 60
+	if seconds == nil {
+		return "-"
+	}
+	switch n := int64(*seconds); {
+	case n >= day:
+		return fmt.Sprintf("%dd%dh", n/day, n%day/hour)
+	case n >= hour:
+		return fmt.Sprintf("%dh%dm", n/hour, n%hour/minute)
+	case n >= minute:
+		return fmt.Sprintf("%dm%ds", n/minute, n%minute)
+	default:
+		return fmt.Sprintf("%ds", n)
+	}
+}
+
+func describeLag(s app.Status) string {
+	text := "Lag: " + count(s.Lag, "offset")
+	if s.LagSeconds != nil && *s.LagSeconds > 0 {
+		text += ", the oldest from " + spellSeconds(s.LagSeconds) + " ago"
+	}
+	switch left := s.RetentionSeconds; {
+	case left == nil:
+		return text + "."
+	case *left == 0:
+		return text + ". Retention may delete some at any moment."
+	default:
+		return text + ". Retention may delete some in " + spellSeconds(left) + "."
+	}
+}
+
+func describeStatus(w io.Writer, s app.Status) {
+	fmt.Fprintln(w, "PARTITION\tNEXT\tEND\tLAG\tBEHIND\tTIME LEFT")
+	for _, p := range s.Partitions {
+		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%s\t%s\n", p.Partition, p.Next, p.End, p.Lag, spellSeconds(p.LagSeconds), spellSeconds(p.RetentionSeconds))
 	}
 	if s.LastCommit == nil {
-		fmt.Fprintf(w, "\nJob %s has not run yet. Lag: %s.\n", s.Job, count(s.Lag, "offset"))
+		fmt.Fprintf(w, "\nJob %s has not run yet. %s\n", s.Job, describeLag(s))
 		return
 	}
 	fmt.Fprintf(w, "\nJob %s has read %s.\n", s.Job, outcomes(s.Counts))
-	fmt.Fprintf(w, "Lag: %s. Last commit: %s.\n", count(s.Lag, "offset"), humanize.Time(*s.LastCommit))
+	fmt.Fprintf(w, "%s Last commit: %s.\n", describeLag(s), humanize.Time(*s.LastCommit))
 	if s.Suspended != nil {
 		fmt.Fprintf(w, "Suspended %s, until weir resume. %s\n", humanize.Time(s.Suspended.Since), s.Suspended.Note)
 	}

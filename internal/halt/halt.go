@@ -15,6 +15,7 @@ const (
 	Failed   Kind = 1 // the work cannot be done
 	Usage    Kind = 2 // the command line or the job file is wrong
 	Mismatch Kind = 3 // data was lost, or the ledger does not match its source or sink
+	Behind   Kind = 4 // the lag is more than was allowed
 )
 
 // Error is a cause that needs a person, with what they can do about it.

@@ -14,12 +14,12 @@ var scenarios = slices.Concat(sourceScenarios, landingScenarios)
 // sourceScenarios are about what is read, and ask little of the store and the ledger.
 var sourceScenarios = []func(*rig){
 	everyFormOfPosition, stopsAtTheEndsSeenAtStart, startAtLatestSurvivesACrash, findsNewTopicsAndPartitions, transactions,
-	retentionBeforeARun, retentionDuringARun, failOnBadRecord, quietTopic,
+	retentionBeforeARun, retentionDuringARun, failOnBadRecord, quietTopic, lagInTimeAndTimeLeft, markersAreNoLag,
 }
 
 var landingScenarios = []func(*rig){
 	landsOnceAndReports, rangesInAnyOrder, backfillBesideLiveStream, retentionSkipped, recreatedTopic, resetForwardAndBack, resetUnderARunningJob,
-	badRecordsAreKept, fixedFileNames, anotherLedgerIsRefused, renamedOrChangedJobIsRefused,
+	spansCoverTheLog, bucketsAreListed, badRecordsAreKept, fixedFileNames, anotherLedgerIsRefused, renamedOrChangedJobIsRefused,
 	schemaOutlivesItsRun, rejectsAreReplayedOnce, racingReplaysLandOnce,
 	killedOverAndOver, twoProcessesAtOnce, pausedWorkerLandsNothing, outageIsWaitedOut, orphansAreHiddenThenRemoved,
 }
