@@ -2,6 +2,7 @@ package server
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -61,7 +62,7 @@ var families = []family{
 	{"weir_commit_duration_seconds", "histogram", "Time to stage, record and publish a commit.", func(s samples, j *Snapshot) { s.histogram(j.Totals.CommitTimes) }},
 	{"weir_commit_conflicts_total", "counter", "Commits that lost to another.", func(s samples, j *Snapshot) { s.count(j.Totals.Conflicts) }},
 
-	{"weir_status_failing", "gauge", "1 if the latest look at the ledger and the source ended in an error.", func(s samples, j *Snapshot) { s.flag(j.StatusError != "") }},
+	{"weir_status_failing", "gauge", "1 if the latest look at the ledger and the source failed.", func(s samples, j *Snapshot) { s.flag(j.StatusError != "") }},
 	{"weir_status_age_seconds", "gauge", "Time since the look that lag, retention, publishing and watermarks come from.", func(s samples, j *Snapshot) {
 		if j.Status != nil {
 			s.add(time.Since(j.StatusAt).Round(time.Millisecond).Seconds())
@@ -78,9 +79,11 @@ var families = []family{
 		s.known(status.RetentionSeconds)
 	})},
 	{"weir_unpublished_commits", "gauge", "Commits whose files are not all visible.", ofStatus(func(s samples, status *app.Status) { s.count(int64(status.Unpublished)) })},
-	{"weir_oldest_unpublished_timestamp_seconds", "gauge", "When the oldest of those commits was made.", ofStatus(func(s samples, status *app.Status) {
-		s.moment(status.OldestUnpublished)
-	})},
+	{"weir_oldest_unpublished_seconds", "gauge", "Age of the oldest of those commits, or 0.", func(s samples, j *Snapshot) {
+		if j.Status != nil {
+			s.add(max(0, j.StatusAt.Sub(*cmp.Or(j.Status.OldestUnpublished, &j.StatusAt))).Round(time.Millisecond).Seconds())
+		}
+	}},
 	{"weir_watermark_timestamp_seconds", "gauge", "The event time up to which a topic is complete.", ofStatus(func(s samples, status *app.Status) {
 		for _, mark := range status.Watermarks {
 			s.moment(mark.Watermark, labelled("topic", mark.Topic))

@@ -22,6 +22,7 @@ need() {
     case $program in
       java | javac) how="a JDK, 17 or later (apt install default-jdk-headless, brew install openjdk)" ;;
       mvn) how="Maven (apt install maven, brew install maven)" ;;
+      promtool) how="Prometheus (apt install prometheus, brew install prometheus)" ;;
       python3) how="Python 3.10 or later with venv (apt install python3-venv, brew install python)" ;;
       micromamba) how="it, a single file that needs no root (brew install micromamba, or as
 https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html says)" ;;
