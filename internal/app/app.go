@@ -32,6 +32,14 @@ type App struct {
 // Open prepares a job's back ends. It connects to nothing. Uploads to S3 pass
 // through spoolDir, or if that is empty through the system's temporary folder.
 func Open(j *job.Job, spoolDir string, log *slog.Logger) (*App, error) {
+	return new(Process).Open(j, spoolDir, log)
+}
+
+// Process is what several jobs have in common.
+type Process struct{ ledgers sqldb.Pools }
+
+// Open is like the function, for one of the process's jobs.
+func (p *Process) Open(j *job.Job, spoolDir string, log *slog.Logger) (*App, error) {
 	layout, err := bucket.ParseLayout(j.Sink.Path, j.Sink.File)
 	if err != nil {
 		return nil, err
@@ -43,7 +51,7 @@ func Open(j *job.Job, spoolDir string, log *slog.Logger) (*App, error) {
 		return nil, err
 	}
 	a := &App{Job: j, NewSupplier: suppliers(j.Source), log: log, layout: layout, lag: &lagMemory{}}
-	if a.db, err = sqldb.Open(j.Ledger); err != nil {
+	if a.db, err = p.ledgers.Open(j.Ledger); err != nil {
 		return nil, err
 	}
 	if a.Ledger = ledger.New(a.db, j.Name, j.Fingerprint()); j.Sink.Stored() {

@@ -25,6 +25,7 @@ type order struct {
 // runner keeps one file's job running. It has goroutines of its own, so no job waits for another.
 type runner struct {
 	*Monitor
+	process *app.Process
 	options app.RunOptions
 	log     *slog.Logger
 	journal journal
@@ -89,7 +90,7 @@ func (r *runner) obey(ctx context.Context, o order) (settled bool) {
 
 // admit opens a version of the job. It takes the place of one that works only if weir check would pass it.
 func (r *runner) admit(ctx context.Context, j *job.Job) (*app.App, error) {
-	a, err := app.Open(j, r.options.SpoolDir, r.log)
+	a, err := r.process.Open(j, r.options.SpoolDir, r.log)
 	if _, _, e := r.parts(); err != nil || e == nil || !e.Progress().Begun {
 		return a, err
 	}

@@ -22,6 +22,7 @@ const scanGap = 500 * time.Millisecond
 // Supervisor runs the job files in a folder.
 type Supervisor struct {
 	folder  folder
+	process app.Process
 	options app.RunOptions // whose Memory is for all of the jobs
 	log     *slog.Logger
 	running sync.WaitGroup
@@ -141,7 +142,7 @@ func (s *Supervisor) newSlot(ctx context.Context, path string) *slot {
 	base := filepath.Base(path)
 	r := &runner{
 		Monitor: NewMonitor(strings.TrimSuffix(base, filepath.Ext(base)), path, halt.ShellWord(path)),
-		options: s.options, orders: make(chan order, 1), retries: make(chan struct{}, 1),
+		process: &s.process, options: s.options, orders: make(chan order, 1), retries: make(chan struct{}, 1),
 	}
 	r.log = slog.New(slog.NewMultiHandler(s.log.Handler(), &r.journal)).With("job_file", base)
 	ctx, cancel := context.WithCancel(ctx)

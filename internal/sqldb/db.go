@@ -70,6 +70,7 @@ type DB struct {
 	name           string
 	dialect        *dialect
 	writer, reader *sql.DB
+	close          func() error
 }
 
 // Open prepares a pool. It does not connect.
@@ -84,7 +85,7 @@ func Open(u *url.URL) (*DB, error) {
 	if err != nil {
 		return nil, halt.Errorf(halt.Usage, "%s: %w", name, err)
 	}
-	return &DB{name: name, dialect: d, writer: writer, reader: reader}, nil
+	return &DB{name: name, dialect: d, writer: writer, reader: reader, close: func() error { return errors.Join(reader.Close(), writer.Close()) }}, nil
 }
 
 // serverPool bounds a pool of network connections, which serves readers and writers both.
@@ -98,8 +99,8 @@ func serverPool(db *sql.DB) (writer, reader *sql.DB, err error) {
 // String names the database, without its credentials.
 func (db *DB) String() string { return db.name }
 
-// Close closes every connection.
-func (db *DB) Close() error { return errors.Join(db.reader.Close(), db.writer.Close()) }
+// Close lets go of every connection.
+func (db *DB) Close() error { return db.close() }
 
 // Write runs work in a transaction and commits it. Work may run more than
 // once. After an error that work did not return, the commit may have landed.
