@@ -58,23 +58,23 @@ linters:
           files: ["**/internal/**", "!**/internal/server/**"]
           deny: [pkg: github.com/weir/weir/internal/server]
         app-demo:
-          files: ["**/internal/{audit,engine,sink,state,broker,consume,produce,offsets,plan,ledger,source,sqldb,store,draft,decode,infer,transform,format,job,bucket,timefmt,spool,retry,halt,record,number}/**"]
+          files: ["**/internal/{audit,engine,sink,state,broker,consume,produce,offsets,migrate,plan,ledger,source,sqldb,store,draft,decode,infer,transform,format,job,bucket,timefmt,spool,retry,halt,record,number}/**"]
           deny: [pkg: github.com/weir/weir/internal/app, pkg: github.com/weir/weir/internal/demo]
         audit:
-          files: ["**/internal/{engine,sink,state,broker,consume,produce,offsets,plan,ledger,source,sqldb,store,draft,decode,infer,transform,format,job,bucket,timefmt,spool,retry,halt,record,number}/**"]
+          files: ["**/internal/{engine,sink,state,broker,consume,produce,offsets,migrate,plan,ledger,source,sqldb,store,draft,decode,infer,transform,format,job,bucket,timefmt,spool,retry,halt,record,number}/**"]
           deny: [pkg: github.com/weir/weir/internal/audit]
         engine:
-          files: ["**/internal/{sink,state,broker,consume,produce,offsets,plan,ledger,source,sqldb,store,draft,decode,infer,transform,format,job,bucket,timefmt,spool,retry,halt,record,number}/**"]
+          files: ["**/internal/{sink,state,broker,consume,produce,offsets,migrate,plan,ledger,source,sqldb,store,draft,decode,infer,transform,format,job,bucket,timefmt,spool,retry,halt,record,number}/**"]
           deny: [pkg: github.com/weir/weir/internal/engine]
         sink:
-          files: ["**/internal/{state,broker,consume,produce,offsets,plan,ledger,source,sqldb,store,draft,decode,infer,transform,format,job,bucket,timefmt,spool,retry,halt,record,number}/**"]
+          files: ["**/internal/{state,broker,consume,produce,offsets,migrate,plan,ledger,source,sqldb,store,draft,decode,infer,transform,format,job,bucket,timefmt,spool,retry,halt,record,number}/**"]
           deny: [pkg: github.com/weir/weir/internal/sink]
         broker:
-          files: ["**/internal/{consume,produce,offsets,plan,ledger,source,sqldb,store,draft,decode,infer,transform,format,job,bucket,timefmt,spool,retry,halt,record,number}/**"]
+          files: ["**/internal/{consume,produce,offsets,migrate,plan,ledger,source,sqldb,store,draft,decode,infer,transform,format,job,bucket,timefmt,spool,retry,halt,record,number}/**"]
           deny: [pkg: github.com/weir/weir/internal/broker]
         consume-produce-offsets:
           files: ["**/internal/{plan,ledger,source,sqldb,store,draft,decode,infer,transform,format,job,bucket,timefmt,spool,retry,halt,record,number}/**"]
-          deny: [pkg: github.com/weir/weir/internal/consume, pkg: github.com/weir/weir/internal/produce, pkg: github.com/weir/weir/internal/offsets]
+          deny: [pkg: github.com/weir/weir/internal/consume, pkg: github.com/weir/weir/internal/produce, pkg: github.com/weir/weir/internal/offsets, pkg: github.com/weir/weir/internal/migrate]
         plan:
           files: ["**/internal/{ledger,source,sqldb,store,draft,decode,infer,transform,format,job,bucket,timefmt,spool,retry,halt,record,number}/**"]
           deny: [pkg: github.com/weir/weir/internal/plan]
