@@ -42,6 +42,12 @@ func Python(t testing.TB) string {
 	return variable(t, "WEIR_TEST_PYTHON")
 }
 
+// Playwright returns the path of a Python interpreter that has it. Chromium is then on PATH.
+func Playwright(t testing.TB) string {
+	t.Helper()
+	return variable(t, "WEIR_TEST_PLAYWRIGHT")
+}
+
 func variable(t testing.TB, name string) string {
 	t.Helper()
 	value := os.Getenv(name)

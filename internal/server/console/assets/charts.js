@@ -1,8 +1,8 @@
 // Charts of a job's history. They are drawn in a square that CSS stretches, with their labels outside it.
 
 import { h, svg } from "./dom.js";
-import { clock, compact, count, duration, secondsBetween } from "./format.js";
-import { bursts, extent } from "./history.js";
+import { clock, compact, count, duration } from "./format.js";
+import { extent, slotLength, slots } from "./history.js";
 import { empty } from "./widgets.js";
 
 /** @typedef {import("./types.js").Point} Point */
@@ -23,7 +23,7 @@ function scales(history, values) {
   return {
     peak,
     top,
-    x: (/** @type {string} */ at) => Math.round((side * secondsBetween(history[0].at, at)) / extent(history)),
+    x: (/** @type {string|number} */ at) => Math.round((side * (new Date(at) - new Date(history[0].at))) / 1000 / extent(history)),
     y: (/** @type {number} */ value) => Math.round(side * (1 - value / top)),
   };
 }
@@ -71,14 +71,15 @@ export function lagSparkline(history) {
 /** Draws a bar wherever records were committed, and does not smooth them into a flow. @param {Point[]} history @returns {HTMLElement} */
 export function throughputChart(history) {
   if (!extent(history)) return empty(tooEarly);
-  const all = bursts(history);
-  const { peak, top, x, y } = scales(history, all.map((burst) => burst.records));
-  const bars = all.filter((burst) => burst.records > 0).map(({ from, to, records }) => {
-    const room = x(to) - x(from);
-    const width = Math.min(24, Math.max(2, room * 0.7));
+  const seconds = slotLength(history);
+  const filled = slots(history);
+  const { peak, top, x, y } = scales(history, [0, ...filled.values()]);
+  const bars = [...filled].map(([start, records]) => {
+    const left = Math.max(0, x(start));
+    const room = Math.min(side, x(start + seconds * 1000)) - left;
     const height = Math.max(10, side - y(records));
-    return svg("rect", { class: "bar", x: x(from) + (room - width) / 2, width, y: side - height, height },
-      svg("title", {}, `${count(records)} committed between ${clock(from)} and ${clock(to)}`));
+    return svg("rect", { class: "bar", x: left + room * 0.12, width: Math.max(2, room * 0.76), y: side - height, height },
+      svg("title", {}, `About ${count(Math.ceil(records))} in the ${duration(seconds)} from ${clock(start)}`));
   });
-  return withAxes(history, top, `Records committed over ${duration(extent(history))}: at most ${count(peak)} at a time`, bars);
+  return withAxes(history, top, `Records committed over ${duration(extent(history))}: at most ${count(Math.ceil(peak))} in ${duration(seconds)}`, bars);
 }

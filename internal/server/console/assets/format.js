@@ -17,7 +17,7 @@ export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 /** @param {number} n @returns {string} */
 export function bytes(n) {
   const power = Math.min(5, Math.floor(Math.log2(Math.max(n, 1)) / 10));
-  return `${count(Number((n / 1024 ** power).toPrecision(3)))} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB"][power]}`;
+  return `${count(Number((n / 1024 ** power).toPrecision(3)))} ${["B", "KB", "MB", "GB", "TB", "PB"][power]}`;
 }
 
 /** @param {number} seconds @returns {string} */

@@ -9,7 +9,7 @@ import { follow } from "./connection.js";
 import { h, patch } from "./dom.js";
 import { clock, compact, count, duration, plural, secondsBetween } from "./format.js";
 import { concerns, stateBadge } from "./health.js";
-import { extent, rate } from "./history.js";
+import { slotLength, throughput } from "./history.js";
 import { partitionsCard } from "./partitions.js";
 import { rejectsCard } from "./rejects.js";
 import { samplerCard } from "./sampler.js";
@@ -25,12 +25,11 @@ function lagDetail({ lag, lag_seconds }) {
 
 /** @param {Job} job @returns {HTMLElement[]} */
 function figures({ status, status_at, history }) {
+  const rate = throughput(history);
   const commits = plural(status.commits, "commit") + (status.unpublished_commits ? `, ${count(status.unpublished_commits)} unpublished` : "");
   return [
     tile("Lag", count(status.lag), lagDetail(status)),
-    extent(history)
-      ? tile("Throughput", `${compact(rate(history))}/s`, `average over ${duration(extent(history))}`)
-      : tile("Throughput", "–", "not measured yet"),
+    tile("Throughput", rate ? `${compact(rate.perSecond)}/s` : "–", rate ? `average over ${duration(rate.seconds)}` : "not measured yet"),
     tile("Landed", count(status.landed), `${count(status.rejected)} rejected, ${count(status.dropped)} dropped`),
     tile("Last commit", status.last_commit_at ? `${duration(secondsBetween(status.last_commit_at, status_at))} ago` : "–", commits),
   ];
@@ -40,7 +39,7 @@ function figures({ status, status_at, history }) {
 function charts({ history }) {
   const caption = (/** @type {string} */ text) => h("span", { class: "muted" }, text);
   return [
-    card("Throughput", caption("Records land in bursts, as each commit is made"), throughputChart(history)),
+    card("Throughput", caption(`Records in each ${duration(slotLength(history))}. They count when committed, so in bursts`), throughputChart(history)),
     card("Lag", caption("Records in Kafka that have yet to land"), lagChart(history)),
   ];
 }

@@ -5,7 +5,7 @@ import { follow } from "./connection.js";
 import { h, patch } from "./dom.js";
 import { capital, compact, count, duration, plural, secondsBetween } from "./format.js";
 import { concerns, stateBadge, states, urgency } from "./health.js";
-import { extent, rate } from "./history.js";
+import { throughput } from "./history.js";
 import { icon } from "./icons.js";
 import { card, empty, numbers, table, tile } from "./widgets.js";
 
@@ -17,7 +17,7 @@ const columns = [
   { title: "State", cell: (job) => stateBadge(job.state) },
   numbers("Lag", (job) => job.status?.lag),
   { title: "Lag trend", class: "optional", cell: (job) => lagSparkline(job.history) },
-  { title: "Records/s", class: "number optional", cell: ({ history }) => (extent(history) ? compact(rate(history)) : "–") },
+  { title: "Records/s", class: "number optional", cell: (job) => (throughput(job.history) ? compact(throughput(job.history).perSecond) : "–") },
   { title: "Last commit", class: "number optional", cell: lastCommit },
 ];
 
@@ -43,12 +43,12 @@ function totals(jobs) {
   const census = Object.keys(states).map((state) => [sum((job) => Number(job.state === state)), state]).filter(([n]) => n > 0);
   const troubled = jobs.filter(urgency).length;
   const oldest = Math.max(0, ...jobs.map((job) => job.status?.lag_seconds ?? 0));
-  const span = Math.max(0, ...jobs.map((job) => extent(job.history)));
+  const span = Math.max(0, ...jobs.map((job) => throughput(job.history)?.seconds ?? 0));
   return [
     tile("Jobs", count(jobs.length), census.map((entry) => entry.join(" ")).join(", ")),
     tile("Need attention", count(troubled), troubled ? "listed first below" : "all is well"),
     tile("Lag", count(sum((job) => job.status?.lag)), oldest ? `the oldest record is ${duration(oldest)} old` : "records yet to land"),
-    tile("Throughput", `${compact(sum((job) => rate(job.history)))}/s`, `average over ${duration(span)}`),
+    tile("Throughput", `${compact(sum((job) => throughput(job.history)?.perSecond))}/s`, span ? `average over ${duration(span)}` : "not measured yet"),
   ];
 }
 
