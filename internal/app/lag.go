@@ -14,7 +14,7 @@ import (
 const (
 	// To date a record costs a fetch of its batch. An App's first status dates every partition, and later ones take turns.
 	datesPerStatus = 64
-	datingTime     = 10 * time.Second
+	datingTime     = 10 * time.Second // for that many
 	retentionEvery = time.Minute
 )
 
@@ -47,8 +47,6 @@ func (m *lagMemory) keep(notes lagNotes) {
 
 // measureLag fills in the lag in time, and the time left. What the source does not tell in time stays unknown.
 func (a *App) measureLag(ctx context.Context, v *view, s *Status) {
-	ctx, cancel := context.WithTimeout(ctx, datingTime)
-	defer cancel()
 	notes := a.lag.recall()
 	if expiring, ok := v.Supplier.(source.Expiring); ok && s.Lag > 0 && time.Since(notes.retentionAt) > retentionEvery {
 		if ages, err := expiring.Retention(ctx, slices.Sorted(maps.Keys(s.topics))); err != nil {
@@ -78,7 +76,13 @@ func (n *lagNotes) date(ctx context.Context, v *view, partitions []PartitionStat
 			due, n.turn = append(due, p), p.Partition
 		}
 	}
-	return n.heads.find(ctx, v, due)
+	// A few at a time, since each fetch names them all and brings the batches of only one or two.
+	for some := range slices.Chunk(due, datesPerStatus) {
+		if err := n.heads.find(ctx, v, some); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Status) age(notes lagNotes, now time.Time) {

@@ -63,6 +63,8 @@ func (h heads) first(p PartitionStatus) (place, head, record.Span) {
 
 // find reads until it knows the oldest of each partition. It keeps what it has learnt before an error.
 func (h heads) find(ctx context.Context, supplier source.Supplier, partitions []PartitionStatus) error {
+	ctx, cancel := context.WithTimeout(ctx, datingTime)
+	defer cancel()
 	for {
 		places, shares := map[record.Partition]place{}, map[record.Partition]int{}
 		s := sampler{supplier: supplier, spans: map[record.Partition]record.Span{}, bytes: math.MaxInt}
