@@ -25,7 +25,10 @@ groups:
           summary: "Kafka may delete records that {{ $labels.weir_job }} has not landed in {{ $value | humanizeDuration }}."
 
       - alert: WeirDataLost
-        expr: sum by (weir_job) (increase(weir_lost_offsets_total[1h])) > 0
+        # A run meets a loss as it starts, so its counter may never be scraped at 0.
+        expr: |
+          sum by (weir_job) (increase(weir_lost_offsets_total[1h]) > 0
+            or (weir_lost_offsets_total > 0 unless weir_lost_offsets_total offset 1h))
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.weir_job }} has skipped offsets that retention had deleted. weir audit lists them."

@@ -4,9 +4,9 @@ rule_files: [alerts.yaml]
 tests:
   - interval: 1m
     input_series:
-      - {series: 'up{job="weir",instance="a"}', values: 0+0x40}
+      - {series: 'up{job="weir",instance="a"}', values: 0x40}
       - {series: 'up{job="weir",instance="b"}', values: 1x40}
-      - {series: 'up{job="other",instance="c"}', values: 0+0x40}
+      - {series: 'up{job="other",instance="c"}', values: 0x40}
     alert_rule_test:
       - alertname: WeirDown
         eval_time: 40m
@@ -43,19 +43,22 @@ tests:
 
   - interval: 1m
     input_series:
-      - {series: 'weir_lost_offsets_total{weir_job="orders"}', values: 0x30 40x10}
-      - {series: 'weir_lost_offsets_total{weir_job="quiet"}', values: 0+0x40}
+      - {series: 'weir_lost_offsets_total{weir_job="orders"}', values: 0x70 40x10}
+      - {series: 'weir_lost_offsets_total{weir_job="restarted"}', values: _x70 40x10}
+      - {series: 'weir_lost_offsets_total{weir_job="quiet"}', values: 7x80}
     alert_rule_test:
       - alertname: WeirDataLost
-        eval_time: 40m
+        eval_time: 80m
         exp_alerts:
+          - exp_labels: {severity: critical, weir_job: restarted}
+            exp_annotations: {summary: "restarted has skipped offsets that retention had deleted. weir audit lists them."}
           - exp_labels: {severity: critical, weir_job: orders}
             exp_annotations: {summary: "orders has skipped offsets that retention had deleted. weir audit lists them."}
 
   - interval: 1m
     input_series:
       - {series: 'weir_stopped_topics{weir_job="orders"}', values: 1x40}
-      - {series: 'weir_stopped_topics{weir_job="quiet"}', values: 0+0x40}
+      - {series: 'weir_stopped_topics{weir_job="quiet"}', values: 0x40}
     alert_rule_test:
       - alertname: WeirTopicStopped
         eval_time: 40m
@@ -67,7 +70,7 @@ tests:
     input_series:
       - {series: 'weir_lag_seconds{weir_job="orders",instance="a"}', values: 1200x40}
       - {series: 'weir_lag_seconds{weir_job="orders",instance="b"}', values: 1190x40}
-      - {series: 'weir_job_state{weir_job="orders",state="suspended"}', values: 0+0x40}
+      - {series: 'weir_job_state{weir_job="orders",state="suspended"}', values: 0x40}
       - {series: 'weir_lag_seconds{weir_job="held"}', values: 9000x40}
       - {series: 'weir_job_state{weir_job="held",state="suspended"}', values: 1x40}
       - {series: 'weir_lag_seconds{weir_job="quiet"}', values: 60x40}
@@ -126,7 +129,7 @@ tests:
 
   - interval: 1m
     input_series:
-      - {series: 'weir_commit_duration_seconds_bucket{weir_job="orders",le="60"}', values: 0+0x40}
+      - {series: 'weir_commit_duration_seconds_bucket{weir_job="orders",le="60"}', values: 0x40}
       - {series: 'weir_commit_duration_seconds_bucket{weir_job="orders",le="300"}', values: 0+1x40}
       - {series: 'weir_commit_duration_seconds_bucket{weir_job="orders",le="+Inf"}', values: 0+1x40}
       - {series: 'weir_commit_duration_seconds_bucket{weir_job="quiet",le="60"}', values: 0+1x40}
@@ -153,7 +156,7 @@ tests:
   - interval: 1m
     input_series:
       - {series: 'weir_bad_edit{weir_job="orders"}', values: 1x40}
-      - {series: 'weir_bad_edit{weir_job="quiet"}', values: 0+0x40}
+      - {series: 'weir_bad_edit{weir_job="quiet"}', values: 0x40}
     alert_rule_test:
       - alertname: WeirBadEdit
         eval_time: 40m
@@ -166,7 +169,7 @@ tests:
       - {series: 'weir_status_age_seconds{weir_job="orders"}', values: 0+60x40}
       - {series: 'weir_status_failing{weir_job="unborn"}', values: 1x40}
       - {series: 'weir_status_age_seconds{weir_job="quiet"}', values: 3x40}
-      - {series: 'weir_status_failing{weir_job="quiet"}', values: 0+0x40}
+      - {series: 'weir_status_failing{weir_job="quiet"}', values: 0x40}
     alert_rule_test:
       - alertname: WeirStatusUnknown
         eval_time: 40m
