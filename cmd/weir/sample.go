@@ -49,7 +49,7 @@ bucket, or its reason for rejection. It uses only the source, and writes and mov
 		if err != nil {
 			return err
 		}
-		sample, err := a.Sample(ctx, *cmp.Or(position, &job.Position{Kind: job.Earliest}), *n)
+		sample, err := a.Sample(ctx, *cmp.Or(position, &job.Position{Kind: job.Earliest}), *n, app.MaxSampleBytes)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ package app
 import (
 	"errors"
 	"log/slog"
+	"sync"
 
 	"github.com/weir/weir/internal/bucket"
 	"github.com/weir/weir/internal/decode"
@@ -26,6 +27,7 @@ type App struct {
 	db        *sqldb.DB
 	catalogDB *sqldb.DB // nil unless the sink has a SQL catalog; it may be db
 	layout    *bucket.Layout
+	unmatched *sync.Once // its warning
 	lag       *lagMemory
 }
 
@@ -50,7 +52,7 @@ func (p *Process) Open(j *job.Job, spoolDir string, log *slog.Logger) (*App, err
 	if err := checkSource(j.Source, log); err != nil {
 		return nil, err
 	}
-	a := &App{Job: j, NewSupplier: suppliers(j.Source), log: log, layout: layout, lag: &lagMemory{}}
+	a := &App{Job: j, NewSupplier: suppliers(j.Source), log: log, layout: layout, unmatched: new(sync.Once), lag: &lagMemory{}}
 	if a.db, err = p.ledgers.Open(j.Ledger); err != nil {
 		return nil, err
 	}

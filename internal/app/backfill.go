@@ -33,7 +33,7 @@ func (a *App) refuseExpired(ctx context.Context, held *ledger.State, o RunOption
 	}
 	decoder := a.decoder(a.newDraftCatalog(held.Schemas))
 	decoder.Lenient = true
-	s := sampler{supplier: v, spans: spans, records: backfillSample * len(spans), bytes: maxSampleBytes}
+	s := sampler{supplier: v, spans: spans, records: backfillSample * len(spans), bytes: MaxSampleBytes}
 	s.see = func(p record.Partition, r *record.Record) error {
 		outcomes, err := decoder.Decode(ctx, p, []record.Record{*r})
 		if err != nil || outcomes.Rows.Len() == 0 || outcomes.Rows.IsDelete(0) || outcomes.Rows.Times[0] >= floors[p.Topic] {

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -54,7 +55,8 @@ func (a *App) loadState(ctx context.Context) (state *ledger.State, err error) {
 // view is a supplier, and the logs that it found.
 type view struct {
 	source.Supplier
-	logs plan.Logs
+	logs    plan.Logs
+	missing error // why some topics are not among them
 }
 
 // viewSource lists the job's logs. The caller closes the view.
@@ -63,6 +65,11 @@ func (a *App) viewSource(ctx context.Context) (*view, error) {
 }
 
 func (a *App) view(ctx context.Context, limits source.Limits) (*view, error) {
+	return a.viewSome(ctx, limits, false)
+}
+
+// viewSome may do without topics that cannot be listed, as long as others can.
+func (a *App) viewSome(ctx context.Context, limits source.Limits, some bool) (*view, error) {
 	supplier, err := a.NewSupplier(limits)
 	if err != nil {
 		return nil, err
@@ -70,6 +77,9 @@ func (a *App) view(ctx context.Context, limits source.Limits) (*view, error) {
 	v := &view{Supplier: supplier}
 	err = reach(ctx, "read the source "+a.sourceName(), func(ctx context.Context) (err error) {
 		v.logs, err = supplier.Bounds(ctx)
+		if _, partial := errors.AsType[*source.Partial](err); partial && some {
+			v.missing, err = err, nil
+		}
 		return source.AtStart(err)
 	})
 	if err != nil {
@@ -77,7 +87,7 @@ func (a *App) view(ctx context.Context, limits source.Limits) (*view, error) {
 		return nil, err
 	}
 	if len(v.logs) == 0 {
-		a.log.Warn("source.pattern matches no topic yet; it must match a whole name")
+		a.unmatched.Do(func() { a.log.Warn("source.pattern matches no topic yet; it must match a whole name") })
 	}
 	return v, nil
 }

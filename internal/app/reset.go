@@ -34,6 +34,9 @@ func (r Reset) Rewinds() bool {
 
 // Reset moves the job's offsets, or previews that. Workers may be running: they follow it.
 func (a *App) Reset(ctx context.Context, o ResetOptions) (Reset, error) {
+	if err := checkNote(o.Note); err != nil {
+		return Reset{}, err
+	}
 	state, err := a.readState(ctx)
 	if err != nil {
 		return Reset{}, err

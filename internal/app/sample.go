@@ -19,8 +19,8 @@ import (
 	"github.com/weir/weir/internal/spool"
 )
 
-// maxSampleBytes bounds the records that a sample holds.
-const maxSampleBytes = 64 << 20
+// MaxSampleBytes is the most that a command should sample.
+const MaxSampleBytes = 64 << 20
 
 // Sample is how the job would read some records.
 type Sample struct {
@@ -52,8 +52,8 @@ type SampledRecord struct {
 	Bucket    string         `json:"bucket,omitempty"`
 }
 
-// Sample reads up to n records from a position, as a first run would. It uses only the source.
-func (a *App) Sample(ctx context.Context, from job.Position, n int) (Sample, error) {
+// Sample reads up to n records, and about maxBytes, from a position, as a first run would. It uses only the source.
+func (a *App) Sample(ctx context.Context, from job.Position, n, maxBytes int) (Sample, error) {
 	result := Sample{Columns: map[string][]SampledColumn{}}
 	v, err := a.view(ctx, samplerLimits)
 	if err != nil {
@@ -66,7 +66,7 @@ func (a *App) Sample(ctx context.Context, from job.Position, n int) (Sample, err
 	}
 	decoder := a.decoder(a.newDraftCatalog(nil))
 	decoder.Lenient = true
-	s := sampler{supplier: v, spans: map[record.Partition]record.Span{}, records: n, bytes: maxSampleBytes}
+	s := sampler{supplier: v, spans: map[record.Partition]record.Span{}, records: n, bytes: maxBytes}
 	for p, log := range v.logs {
 		s.spans[p] = record.Span{First: marks[p].Offset, Next: log.Latest}
 	}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -105,8 +106,8 @@ type UnfinishedSpan struct {
 	Followed bool `json:"followed"` // a continuous run lands it; otherwise only a range does
 }
 
-// Status compares the ledger with the source. If they do not match it returns
-// the halt that a run would meet, and the status too.
+// Status compares the ledger with the source. If they do not match, or only some
+// topics can be listed, it returns what a run would meet, and the status too.
 func (a *App) Status(ctx context.Context) (Status, error) {
 	return a.compare(ctx, func(v *view, s *Status) { a.measureLag(ctx, v, s) })
 }
@@ -119,7 +120,7 @@ func (a *App) compare(ctx context.Context, measure func(*view, *Status)) (Status
 		return Status{}, err
 	}
 	now := time.Now()
-	v, err := a.view(ctx, datingLimits)
+	v, err := a.viewSome(ctx, datingLimits, state.Started)
 	if err != nil {
 		return Status{}, err
 	}
@@ -160,7 +161,7 @@ func (a *App) compare(ctx context.Context, measure func(*view, *Status)) (Status
 		status.Watermarks = append(status.Watermarks, TopicWatermark{topic, timeOrNil(mark.Complete), timeOrNil(mark.Events), mark.Complete != mark.Events})
 	}
 	measure(v, &status)
-	return status, a.mismatches(state, v.logs)
+	return status, errors.Join(a.mismatches(state, v.logs), v.missing)
 }
 
 func (s *Status) add(p record.Partition, log source.Bounds, cursors []ledger.Cursor) {

@@ -23,8 +23,8 @@ type Suspended struct {
 
 // Suspend makes every worker commit what it has read, and read no more. It needs only the ledger.
 func (a *App) Suspend(ctx context.Context, note string) (Suspended, error) {
-	if len(note) > maxNoteBytes || !utf8.ValidString(note) || strings.ContainsFunc(note, unicode.IsControl) {
-		return Suspended{}, halt.Errorf(halt.Usage, "a note must be one line of text, of at most %d bytes", maxNoteBytes)
+	if err := checkNote(note); err != nil {
+		return Suspended{}, err
 	}
 	return a.setSuspension(ctx, func(old *ledger.Suspension) *ledger.Suspension {
 		if old != nil {
@@ -51,4 +51,20 @@ func (a *App) setSuspension(ctx context.Context, change func(*ledger.Suspension)
 	result := Suspended{Job: a.Job.Name, Suspended: change(old)}
 	result.Changed = (old == nil) != (result.Suspended == nil)
 	return result, reach(ctx, "write to the ledger", func(ctx context.Context) error { return ledger.Suspend(ctx, a.Ledger, result.Suspended) })
+}
+
+// Suspension returns nil unless the job is suspended.
+func (a *App) Suspension(ctx context.Context) (*ledger.Suspension, error) {
+	state, err := a.loadState(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return state.Suspension(), nil
+}
+
+func checkNote(note string) error {
+	if len(note) > maxNoteBytes || !utf8.ValidString(note) || strings.ContainsFunc(note, unicode.IsControl) {
+		return halt.Errorf(halt.Usage, "a note must be one line of text, of at most %d bytes", maxNoteBytes)
+	}
+	return nil
 }

@@ -64,6 +64,7 @@ func (l *lane) add(reading, working context.Context, run *source.Run) error {
 		} else if cause != nil {
 			if reading.Err() == nil {
 				l.Log.Warn("waiting to decode", "partition", p, "error", cause)
+				l.topicWaits.note("schema of "+p.Topic, cause)
 			}
 			l.tracks.rest(p.Topic, time.Now()) // its schemas may be out of reach while the other topics' are not
 			return nil
@@ -108,6 +109,7 @@ func (l *lane) noteRejects(p record.Partition, rejects []record.Reject) {
 func (l *lane) await(ctx context.Context, p record.Partition, cause error) {
 	if ctx.Err() == nil {
 		l.Log.Warn("waiting for the ledger or sink", "partition", p, "error", cause)
+		l.topicWaits.note("ledger or sink", cause)
 	}
 	_ = l.setbacks.Wait(ctx) // if the run is stopping, the lane sees that next
 	l.tracks.seek(p)

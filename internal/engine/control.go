@@ -26,8 +26,7 @@ func (e *Engine) Resurvey() {
 	})
 }
 
-// Suspension returns nil unless the run has seen that its job is suspended.
-func (e *Engine) Suspension() *ledger.Suspension { return e.control.suspension.Load() }
+func (e *Engine) suspended() bool { return e.control.suspension.Load() != nil }
 
 // Stopped returns the halts of the topics that are stopped.
 func (e *Engine) Stopped() map[string]error {

@@ -66,11 +66,12 @@ type Config struct {
 // Engine is one run of a job.
 type Engine struct {
 	Config
-	progress progress
-	control  control
-	pace     *source.Pace
-	recipe   string
-	share    *share
+	progress   progress
+	topicWaits topicWaits
+	control    control
+	pace       *source.Pace
+	recipe     string
+	share      *share
 
 	// Only the goroutine that surveys the source touches these.
 	ranges    map[record.Partition]plan.Range

@@ -32,6 +32,7 @@ func (e *Engine) setAside(state *ledger.State, logs, found plan.Logs) error {
 			e.fail(topicHalt{topic, halt.Errorf(halt.Failed, "cannot read the topic %s: %w", topic, cause)})
 		} else {
 			e.Log.Warn("waiting for a topic", "topic", topic, "error", cause)
+			e.topicWaits.note("topic "+topic, cause)
 		}
 	}
 	if !e.isolates(state) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"math"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -79,9 +80,20 @@ func (e *Engine) addLane(reading, working context.Context) error {
 		defer l.obeyed.Store(math.MaxInt64)
 		defer supplier.Close()
 		defer l.builder.Drop()
+		defer l.survive()
 		l.run(reading, working)
 	})
 	return nil
+}
+
+// survive turns a panic into a halt, so that a record that finds a fault stops no other job in the process.
+func (l *lane) survive() {
+	if fault := recover(); fault != nil {
+		l.fail(halt.Errorf(halt.Failed, "%v, which is a fault in Weir, at:\n%s", fault, debug.Stack()))
+	}
+	if l.flight != nil {
+		<-l.flight.done
+	}
 }
 
 // brief replaces any briefing that the lane has not taken yet.
@@ -137,7 +149,7 @@ func (l *lane) step(reading, working context.Context) error {
 		return err
 	}
 	switch l.heed(); {
-	case l.Suspension() != nil && !l.tracks.confined():
+	case l.suspended() && !l.tracks.confined():
 		return l.pause(reading, working)
 	case l.To != nil && l.tracks.idle():
 		defer l.tracks.unbench() // nothing is left that a contested cursor could hold up

@@ -44,7 +44,7 @@ func (e *Engine) list(ctx context.Context, supplier source.Supplier, state *ledg
 
 // advance gives the sink the latest watermarks. It has its own goroutine, so that a slow sink does not hold up surveys.
 func (e *Engine) advance(ctx context.Context) error {
-	if e.Suspension() != nil {
+	if e.suspended() {
 		return nil
 	}
 	return e.Sink.Advance(ctx, e.ownMarks(), e.land)

@@ -15,6 +15,7 @@ import (
 const (
 	jobsPath = "/api/jobs"
 
+	sampleBytes   = 2 << 20 // a reply holds each record three times, outside the jobs' shares
 	listedPoints  = 60
 	lookGapPerJob = 100 * time.Millisecond // a watched list makes ten looks a second at most
 )
@@ -53,7 +54,7 @@ var jobRoutes = []route{
 	handle(route{method: get, unloaded: true, summary: "A job's state, with the latest look at its status"}, showJob),
 	handle(route{method: get, path: "/status", summary: "Offsets, and lag for each partition, read afresh"}, showStatus),
 	handle(route{method: get, path: "/commits", summary: "Recent commits, newest first", query: map[string]string{"n": "How many: 20, and at most 200"}}, listCommits),
-	handle(route{method: get, path: "/buckets", summary: "Sealed and open buckets, newest first", query: map[string]string{"n": "How many: 48, and at most 1000"}}, listBuckets),
+	handle(route{method: get, path: "/buckets", summary: "Sealed and open buckets, newest first", query: map[string]string{"n": "How many: 48, and at most 500"}}, listBuckets),
 	handle(route{method: get, path: "/errors", unloaded: true, summary: "This process's recent warnings and errors, newest first"}, listErrors),
 	handle(route{method: get, path: "/rejects", long: true, summary: "Rejects by reason"}, listRejects),
 	handle(route{method: get, path: "/sample", long: true, summary: "Records beside their rows; it moves nothing",
@@ -109,7 +110,7 @@ func listCommits(ctx context.Context, c call, _ nothing) (list commitList, _ err
 }
 
 func listBuckets(ctx context.Context, c call, _ nothing) (list bucketList, _ error) {
-	n, err := c.count(48, 1000)
+	n, err := c.count(48, app.MaxListed)
 	if err == nil {
 		list.Buckets, err = c.app.Buckets(ctx, n)
 	}
@@ -130,7 +131,7 @@ func sample(ctx context.Context, c call, _ nothing) (app.Sample, error) {
 	if err := cmp.Or(countErr, fromErr); err != nil {
 		return app.Sample{}, err
 	}
-	return c.app.Sample(ctx, from, n)
+	return c.app.Sample(ctx, from, n, sampleBytes)
 }
 
 func (c call) position(name, text string) (job.Position, error) {

@@ -49,7 +49,8 @@ func (*journal) Enabled(_ context.Context, level slog.Level) bool { return level
 func (j *journal) Handle(_ context.Context, r slog.Record) error {
 	message := r.Message
 	for attr := range r.Attrs {
-		if attr.Key != "attempt" && attr.Value.String() != "" { // so that an outage is one entry
+		// Without its attempts an outage is one entry. Another program's output may hold a password.
+		if attr.Key != "attempt" && attr.Key != "output" && attr.Value.String() != "" {
 			message += fmt.Sprintf("; %s: %s", attr.Key, attr.Value)
 		}
 	}

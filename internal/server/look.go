@@ -63,17 +63,17 @@ func signal(c chan<- struct{}) {
 	}
 }
 
-// look returns an error only if there is no status. A mismatch between ledger and source is the run's to report.
+// look returns an error only if there is no status.
 func (m *Monitor) look(ctx context.Context) (app.Status, error) {
-	_, a, e := m.parts()
+	_, a, _ := m.parts()
 	start := time.Now()
 	status, err := a.Status(ctx)
 	if status.Job == "" {
 		if ctx.Err() == nil {
 			m.change(func() { m.statusError = err.Error() })
 		}
-		if e != nil { // it needs only the ledger
-			m.noteSuspension(e.Suspension(), start)
+		if suspension, err := a.Suspension(ctx); err == nil { // it needs only the ledger
+			m.noteSuspension(suspension, start)
 		}
 		return status, err
 	}
@@ -81,6 +81,9 @@ func (m *Monitor) look(ctx context.Context) (app.Status, error) {
 	m.change(func() {
 		if start.After(m.statusAt) {
 			m.status, m.statusAt, m.statusError = &status, start, ""
+			if err != nil {
+				m.statusError = err.Error()
+			}
 			m.history = append(m.history[max(0, len(m.history)+1-historyPoints):], Point{start, status.Read(), status.Lag})
 		}
 	})

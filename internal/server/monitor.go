@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -10,7 +11,6 @@ import (
 	"github.com/weir/weir/internal/app"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/halt"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/retry"
 )
 
@@ -26,7 +26,8 @@ type Monitor struct {
 	app      *app.App
 	engine   *engine.Engine
 	earlier  engine.Totals // of the runs that have ended
-	failure  *Trouble      // it stands until another run has begun
+	failure  *Trouble      // it stands until another run has got somewhere
+	failedAt time.Time
 	badEdit  *Trouble
 	restarts int64
 
@@ -60,7 +61,7 @@ func (m *Monitor) Prepare(ctx context.Context, o app.RunOptions) (*engine.Engine
 
 func (m *Monitor) follow(e *engine.Engine) {
 	m.change(func() {
-		if m.engine != nil {
+		if m.noteRecovery(); m.engine != nil {
 			m.earlier.Include(m.engine.Progress().Totals)
 		}
 		m.engine = e
@@ -97,7 +98,7 @@ func (m *Monitor) Snapshot() Snapshot {
 			s.StoppedTopics = append(s.StoppedTopics, Trouble{topic, t.Reason, t.Next})
 		}
 	}
-	s.State, s.Reason, s.Next = judge(progress, m.failure, m.suspension, m.status)
+	s.State, s.Reason, s.Next = m.judge(progress)
 	return s
 }
 
@@ -109,20 +110,33 @@ func (m *Monitor) progress() engine.Progress {
 }
 
 // judge puts a suspension before an outage, which is often its reason.
-func judge(p engine.Progress, failure *Trouble, suspension *ledger.Suspension, status *app.Status) (_ State, reason, next string) {
-	switch {
-	case failure != nil && !p.Begun && len(p.Waits) == 0:
-		return Failed, failure.Reason, failure.Next
-	case suspension != nil:
-		return Suspended, suspension.Note, ""
-	case len(p.Waits) > 0:
-		return Waiting, "waiting for the " + p.Waits[0].Service + " since " + p.Waits[0].Since.UTC().Format(time.RFC3339) + ": " + p.Waits[0].Error, ""
+func (m *Monitor) judge(p engine.Progress) (_ State, reason, next string) {
+	waits := p.Waits
+	if m.engine != nil {
+		waits = append(waits, m.engine.TopicWaits()...)
+	}
+	switch m.noteRecovery(); {
+	case m.suspension != nil && (m.failure == nil || p.Begun):
+		return Suspended, m.suspension.Note, ""
+	case len(waits) > 0:
+		return Waiting, fmt.Sprintf("waiting for the %s since %s: %s", waits[0].Service, waits[0].Since.UTC().Format(time.RFC3339), waits[0].Error), ""
+	case m.failure != nil:
+		return Failed, m.failure.Reason, m.failure.Next
 	case !p.Begun:
 		return Waiting, starting, ""
-	case status != nil && status.Lag == 0:
+	case m.caughtUp():
 		return Idle, "", ""
 	}
 	return Running, "", ""
+}
+
+func (m *Monitor) caughtUp() bool { return m.status != nil && m.statusError == "" && m.status.Lag == 0 }
+
+// noteRecovery forgets a failure once a run has committed records, or has none to commit. Merely starting proves nothing.
+func (m *Monitor) noteRecovery() {
+	if p := m.progress(); p.Begun && (p.Read() > 0 || m.caughtUp() && m.statusAt.After(m.failedAt)) {
+		m.failure = nil
+	}
 }
 
 // Unready says why the run is not landing, or nothing if it is. It names no job, host or error, since anyone may ask.

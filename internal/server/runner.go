@@ -153,12 +153,14 @@ func (r *runner) keepRunning(ctx context.Context, memory int64) {
 			}
 			return
 		}
-		if time.Since(start) > longestPause {
-			pause = 0
-		}
-		pause = retry.Longer(pause, firstPause, longestPause)
 		t := r.trouble(err)
-		r.change(func() { r.failure = t })
+		r.change(func() {
+			if r.failure == nil && time.Since(start) > longestPause { // it had recovered
+				pause = 0
+			}
+			r.failure, r.failedAt = t, time.Now()
+		})
+		pause = retry.Longer(pause, firstPause, longestPause)
 		r.log.Error("the job has failed, and will be started again", "error", t.Reason, "try", t.Next)
 		select {
 		case <-ctx.Done():

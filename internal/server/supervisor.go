@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -14,7 +15,6 @@ import (
 
 	"github.com/weir/weir/internal/app"
 	"github.com/weir/weir/internal/halt"
-	"github.com/weir/weir/internal/job"
 )
 
 const scanGap = 500 * time.Millisecond
@@ -27,7 +27,7 @@ type Supervisor struct {
 	log     *slog.Logger
 	running sync.WaitGroup
 
-	mutex sync.Mutex
+	mutex sync.Mutex       // only reconcile changes the slots, so it reads them without
 	slots map[string]*slot // by file
 }
 
@@ -35,6 +35,7 @@ type Supervisor struct {
 type slot struct {
 	*runner
 	cancel func()
+	parser parser
 	told   order
 	claim  string // the name in the last text that was accepted
 }
@@ -74,19 +75,22 @@ func (s *Supervisor) Start(ctx context.Context) (wait func()) {
 }
 
 func (s *Supervisor) reconcile(ctx context.Context) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	for path, gone := range s.slots {
 		if _, present := s.folder.files[path]; !present {
 			gone.log.Info("stopping the job, since its file is gone")
 			gone.cancel()
+			s.mutex.Lock()
 			delete(s.slots, path)
+			s.mutex.Unlock()
 		}
 	}
 	orders := map[string]order{}
-	for _, path := range slices.Sorted(maps.Keys(s.folder.files)) {
+	// The shortest comes first, so that orders-old.yaml cannot take the job's name from orders.yaml.
+	for _, path := range slices.SortedFunc(maps.Keys(s.folder.files), func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }) {
 		if s.slots[path] == nil {
+			s.mutex.Lock()
 			s.slots[path] = s.newSlot(ctx, path)
+			s.mutex.Unlock()
 		}
 		orders[path] = s.decide(path, s.folder.files[path])
 	}
@@ -108,7 +112,7 @@ func (s *Supervisor) decide(path string, f file) order {
 	} else if this.told.job != nil && this.told.text == f.text {
 		return this.told
 	}
-	j, err := job.Parse(path, []byte(f.text))
+	j, err := this.parser.parse(path, f.text)
 	if err != nil {
 		return order{refusal: err}
 	}

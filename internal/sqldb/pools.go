@@ -50,9 +50,11 @@ func (p *Pools) Open(u *url.URL) (*DB, error) {
 }
 
 func (s *shared) count(users int) {
-	if s.users += users; s.users > 0 && s.dialect != &sqlite {
-		size := min(s.users*poolSize, sharedPoolSize)
-		s.writer.SetMaxOpenConns(size)
-		s.writer.SetMaxIdleConns(size)
+	if s.users += users; s.dialect == &sqlite {
+		s.reader.SetMaxOpenConns(s.users * sqliteReaders)
+		return
 	}
+	size := min(s.users*poolSize, sharedPoolSize)
+	s.writer.SetMaxOpenConns(size)
+	s.writer.SetMaxIdleConns(size)
 }

@@ -12,6 +12,8 @@ import (
 	codes "modernc.org/sqlite/lib"
 )
 
+const sqliteReaders = 2
+
 var sqlite = dialect{
 	open:         openSQLite,
 	serialKey:    "INTEGER PRIMARY KEY",
@@ -40,6 +42,6 @@ func openSQLite(u *url.URL) (writer, reader *sql.DB, err error) {
 		return nil, nil, errors.Join(err, writer.Close())
 	}
 	writer.SetMaxOpenConns(1)
-	reader.SetMaxOpenConns(2)
+	reader.SetMaxOpenConns(sqliteReaders)
 	return writer, reader, nil
 }

@@ -7,7 +7,9 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -103,14 +105,17 @@ func TestServeFollowsItsFolder(t *testing.T) {
 func TestServeRestartsAFailedJobUntilItIsMended(t *testing.T) {
 	r := embeddedRig(t)
 	r.createTopic(1)
-	r.set("format.on_bad_record", "fail")
-	r.kafka.Produce(r.topic, 0, "not JSON")
+	r.set("format.max_rejects", "50%", "commit.every", "1s")
+	r.kafka.Produce(r.topic, 0, slices.Repeat([]string{"not JSON"}, 100)...)
 	r.produce(0, 0, 5)
 	s := r.serve()
-	failed := s.awaitJob("job", func(j servedJob) bool { return j.State == "failed" && j.Restarts > 0 })
-	r.requireText(failed.Reason, "offset 0 is bad")
-	r.requireText(r.get(s.url+"/api/jobs/job/errors"), "offset 0 is bad")
-	r.requireText(s.post("/reset", `{"to":"1","execute":true}`), `200 {"executed":true`)
+	r.requireText(s.awaitState("job", "failed").Reason, "max_rejects")
+	s.awaitJob("job", func(j servedJob) bool {
+		equal(r, "the state of a job that only starts", j.State, "failed")
+		return j.Restarts > 0 && strings.Count(s.stderr.String(), "the job has failed") > 1
+	})
+	r.requireText(r.get(s.url+"/api/jobs/job/errors"), "max_rejects")
+	r.requireText(s.post("/reset", `{"to":"100","execute":true}`), `200 {"executed":true`)
 	r.awaitLanded(ids(0, 5))
 	s.awaitState("job", "idle")
 	s.stop()
@@ -148,5 +153,34 @@ func TestServeRefusesJobsThatItHasNoMemoryFor(t *testing.T) {
 	equal(r, "the next step", s.awaitState("job", "failed").Next, "raise --memory")
 	r.must(os.Remove(filepath.Join(r.dir, "0.yaml")))
 	s.awaitState("job", "idle")
+	s.stop()
+}
+
+func TestServeKeepsWatchingAJobThatLacksATopic(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.run()
+	r.set("source.topics", "["+r.topic+", absent]")
+	r.produce(0, 0, 10)
+	s := r.serve()
+	s.awaitJob("job", func(j servedJob) bool { return j.State == "waiting" && strings.Contains(j.Reason, "topic absent") })
+	r.awaitLanded(ids(0, 10))
+	r.requireText(r.get(s.url+"/api/jobs/job/status"), `"next":10`)
+	s.stop()
+}
+
+func TestANewJobThatHangsOrResizesTheOthersCostsThemNothing(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.set("commit.every", "1h")
+	r.produce(0, 0, 10)
+	s := r.serve()
+	s.awaitState("job", "running")
+	r.must(syscall.Mkfifo(filepath.Join(r.dir, "pipe"), 0o600))
+	r.save("stuck.yaml", "source: {brokers: b, topics: t, properties: pipe}\nsink: {url: lake}")
+	s.awaitJob("stuck", func(j servedJob) bool { return strings.Contains(j.Reason, "has not been read") })
+	r.requireLanded(nil)
+	r.save("second.yaml", fmt.Sprintf("source: {brokers: %s, topics: %s}\nsink: {url: second}", r.broker, r.topic))
+	r.awaitLanded(ids(0, 10)) // it committed its batch to give up half of its memory
 	s.stop()
 }

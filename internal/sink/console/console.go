@@ -26,8 +26,6 @@ type Sink struct {
 	Align     bool // tabs become aligned columns
 	Out       io.Writer
 	SpoolDir  string
-
-	printing sync.Mutex
 }
 
 // Guard implements sink.Sink. Nothing that was printed can be looked at again.
@@ -120,10 +118,13 @@ func (b *batch) Stage(_ context.Context, c *ledger.Commit) error {
 	return nil
 }
 
+// printing keeps batches whole on the one standard output, whichever jobs they are of.
+var printing sync.Mutex
+
 func (b *batch) Close(landed bool) error {
 	defer b.spool.Close()
-	b.sink.printing.Lock()
-	defer b.sink.printing.Unlock()
+	printing.Lock()
+	defer printing.Unlock()
 	for i := 0; landed && i < len(b.extents); i++ {
 		if err := b.sink.print(b.spool.Reader(b.extents[i])); err != nil {
 			return halt.Errorf(halt.Failed, "a batch is committed, but could not be printed: %w", err)

@@ -69,12 +69,15 @@ func (s *Sink) announce(ctx context.Context, final bool) error {
 		if failed[seal.Path] || start.Before(a.resting[seal.Path].until) || !final && time.Since(start) > roundLength {
 			continue
 		}
-		if err := s.runCommand(ctx, seal); ctx.Err() != nil {
+		if said, err := s.runCommand(ctx, seal); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
 			length := retry.Longer(a.resting[seal.Path].length, firstRest, longestRest)
 			a.resting[seal.Path], failed[seal.Path], failure = rest{length, time.Now().Add(length)}, true, err
-			s.Log.Warn("on_seal failed, and will be run again", "bucket", seal.Bucket, "error", err)
+			if len(said) > 0 {
+				failure = fmt.Errorf("%w, and it said %q", err, said)
+			}
+			s.Log.Warn("on_seal failed, and will be run again", "bucket", seal.Bucket, "error", err, "output", said)
 			continue
 		}
 		delete(a.resting, seal.Path)
@@ -90,7 +93,7 @@ func (s *Sink) announce(ctx context.Context, final bool) error {
 }
 
 // runCommand names only the program in an error, since its arguments may hold secrets.
-func (s *Sink) runCommand(ctx context.Context, seal ledger.File) error {
+func (s *Sink) runCommand(ctx context.Context, seal ledger.File) (said string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	command := s.Job.Sink.OnSeal
@@ -100,17 +103,14 @@ func (s *Sink) runCommand(ctx context.Context, seal ledger.File) error {
 	// In a group of its own, a script's children end with it.
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	err := cmd.Run()
+	err = cmd.Run()
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay): // it succeeded, and left a child behind
-		return nil
+		return "", nil
 	case ctx.Err() != nil:
 		err = fmt.Errorf("it was ended after %s", commandTimeout)
 	}
-	if said := bytes.TrimSpace(output); len(said) > 0 {
-		return fmt.Errorf("%s: %w, and it said %q", command.Args[0], err, said)
-	}
-	return fmt.Errorf("%s: %w", command.Args[0], err)
+	return string(bytes.TrimSpace(output)), fmt.Errorf("%s: %w", command.Args[0], err)
 }
 
 func (s *Sink) environment(seal ledger.File) []string {
