@@ -43,6 +43,11 @@ class Visit:
     def shoot(self, name: str) -> None:
         self.page.screenshot(path=self.screenshots / f"{name}.png", full_page=True, caret="initial")
 
+    def require_no_fault(self) -> None:
+        assert self.page.locator("main script, main img").count() == 0, "text became elements"
+        assert self.page.evaluate("window.ran") is None, "text ran as a script"
+        self.watch.check()
+
     def signs_in(self) -> None:
         self.page.goto(self.server.url())
         self.page.get_by_label("Token").fill("wrong")
@@ -88,7 +93,13 @@ class Visit:
         self.page.keyboard.press("Enter")
         expect(self.state).to_have_text("Suspended")
         expect(self.page.locator(".notice", has_text=MARKUP)).to_be_visible()
-        self.server.restart_job()  # or a poll that was under way could still land what is sent next
+        self.require_no_fault()
+        # A worker takes a moment to obey, but a new one reads nothing. The page is away, or a call of its could fail.
+        address = self.page.url
+        self.page.goto("about:blank")
+        self.server.restart_job()
+        self.page.goto(address)
+        expect(self.state).to_have_text("Suspended")
 
     def sees_lag_fall_once_resumed(self) -> None:
         self.suspend()
@@ -155,7 +166,6 @@ class Visit:
         assert self.page.locator("html").evaluate("root => root.scrollWidth <= root.clientWidth"), "the page scrolls sideways"
 
     def is_told_that_the_server_has_gone(self) -> None:
-        assert self.page.evaluate("window.ran") is None, "a record ran as a script"
         self.server.stop()
         expect(self.page.locator("#connection")).to_contain_text("The server cannot be reached")
         self.watch.check("Failed to load resource: net::")
@@ -174,7 +184,7 @@ class Visit:
         ):
             print(step.__name__, flush=True)
             step()
-            self.watch.check()
+            self.require_no_fault()
         self.is_told_that_the_server_has_gone()
 
 

@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { bucketGrid, bucketLegend } from "./buckets.js";
 import { h, patch } from "./dom.js";
-import { bytes, capital, clock, count } from "./format.js";
+import { bytes, capital, clock } from "./format.js";
 import { poll, timeout } from "./poll.js";
 import { badge, card, empty, failed, numbers, table } from "./widgets.js";
 
@@ -27,9 +27,8 @@ const commitColumns = [
 /** @type {import("./widgets.js").Column<import("./types.js").LoggedError>[]} */
 const errorColumns = [
   { title: "Time", class: "time", cell: (error) => clock(error.at) },
-  { title: "Level", class: "optional", cell: ({ level }) => (/^error/i.test(level) ? badge("bad", "error") : badge("warn", "warning")) },
-  { title: "Message", class: "wide", cell: (error) => error.message },
-  { title: "Times", class: "number", cell: (error) => count(error.count) },
+  { title: "Message", class: "wide", cell: ({ level, message }) => [level === "error" ? badge("bad", level) : badge("warn", "warning"), ` ${message}`] },
+  numbers("Times", (error) => error.count),
 ];
 
 /** @param {string} path @param {AbortSignal} left */

@@ -10,7 +10,7 @@ import { card, empty, notice, perform, table } from "./widgets.js";
 /** @type {import("./widgets.js").Column<Audit["exceptions"][number]>[]} */
 const exceptionColumns = [
   { title: "Exception", cell: (exception) => capital(exception.kind) },
-  { title: "Partition", class: "name", cell: placeName },
+  { title: "Partition", cell: (exception) => h("div", { class: "name" }, placeName(exception)) },
   { title: "Offsets", class: "time", cell: offsets },
   { title: "Note", class: "wide", cell: (exception) => exception.note },
 ];

@@ -73,7 +73,8 @@ export function throughputChart(history) {
   if (!extent(history)) return empty(tooEarly);
   const seconds = slotLength(history);
   const filled = slots(history);
-  const { peak, top, x, y } = scales(history, [0, ...filled.values()]);
+  if (!filled.size) return empty(`No record was committed in the last ${duration(extent(history))}.`);
+  const { peak, top, x, y } = scales(history, [...filled.values()]);
   const bars = [...filled].map(([start, records]) => {
     const left = Math.max(0, x(start));
     const room = Math.min(side, x(start + seconds * 1000)) - left;

@@ -39,7 +39,7 @@ function figures({ status, status_at, history }) {
 function charts({ history }) {
   const caption = (/** @type {string} */ text) => h("span", { class: "muted" }, text);
   return [
-    card("Throughput", caption(`Records in each ${duration(slotLength(history))}. They count when committed, so in bursts`), throughputChart(history)),
+    card("Throughput", caption(`Records committed in each ${duration(slotLength(history))}`), throughputChart(history)),
     card("Lag", caption("Records in Kafka that have yet to land"), lagChart(history)),
   ];
 }
@@ -69,11 +69,11 @@ export function jobPage(name, left) {
     refresh();
     activity.refresh();
   });
-  const details = h("div", { class: "stack", hidden: true },
-    tiles, graphs,
-    h("div", { class: "pair" }, partitions.element, activity.buckets),
-    h("div", { class: "pair" }, activity.commits, rejects.element),
-    samplerCard(path), auditCard(path));
+  const progress = h("div", { class: "stack" }, partitions.element, activity.commits);
+  const tools = h("div", { class: "stack" }, samplerCard(path), auditCard(path));
+  const reveal = (/** @type {boolean} */ known) =>
+    [tiles, graphs, progress, activity.buckets, rejects.element, tools].forEach((part) => (part.hidden = !known));
+  reveal(false);
 
   const refresh = follow(left, path, (/** @type {Job} */ job) => {
     patch(state, stateBadge(job.state));
@@ -81,7 +81,7 @@ export function jobPage(name, left) {
     patch(notices, concerns(job).map((concern) => notice(concern.tone, concern.title, concern, concern.shape)));
     controls.show(job);
     activity.show(job);
-    details.hidden = !job.status;
+    reveal(Boolean(job.status));
     if (!job.status) return;
     patch(tiles, figures(job));
     patch(graphs, charts(job));
@@ -90,6 +90,8 @@ export function jobPage(name, left) {
   });
   return [
     h("div", { class: "heading" }, h("div", {}, h("div", { class: "title" }, h("h1", { tabindex: -1 }, name), state), source), controls.buttons),
-    controls.outcome, notices, details, activity.errors,
+    controls.outcome, notices, tiles, graphs,
+    h("div", { class: "columns" }, progress, h("div", { class: "stack" }, activity.buckets, rejects.element, activity.errors)),
+    tools,
   ];
 }

@@ -58,7 +58,7 @@ export function overviewPage(left) {
   let jobs = [];
   const tiles = h("div", { class: "tiles" });
   const list = h("div", { class: "jobs" }, empty("Loading…"));
-  const search = h("input", { type: "search", placeholder: "Filter by name or topic", "aria-label": "Filter jobs", oninput: draw });
+  const search = h("input", { type: "search", placeholder: "Name or topic", "aria-label": "Filter jobs", oninput: draw });
   const state = h("select", { "aria-label": "State", onchange: draw },
     h("option", { value: "" }, "Any state"), Object.keys(states).map((name) => h("option", { value: name }, capital(name))));
 
@@ -71,7 +71,7 @@ export function overviewPage(left) {
   }
 
   follow(left, "jobs", (reply) => {
-    jobs = reply.jobs.sort((a, b) => urgency(b) - urgency(a) || a.name.localeCompare(b.name, "en", { numeric: true }));
+    jobs = reply.jobs.sort((a, b) => urgency(b) - urgency(a) || concerns(b).length - concerns(a).length || a.name.localeCompare(b.name, "en", { numeric: true }));
     patch(tiles, totals(jobs));
     draw();
   });

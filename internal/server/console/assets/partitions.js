@@ -19,7 +19,7 @@ const meanings = {
 
 /** @type {import("./widgets.js").Column<Partition>[]} */
 const columns = [
-  { title: "Partition", class: "name", cell: (partition) => h("span", { title: placeName(partition) }, placeName(partition)) },
+  { title: "Partition", cell: (partition) => h("div", { class: "name" }, placeName(partition)) },
   { title: "Offsets in Kafka", class: "wide", cell: ({ spans }) => bar(spans) },
   { ...numbers("End", (partition) => partition.end), class: "number optional" },
   numbers("Lag", (partition) => partition.lag),

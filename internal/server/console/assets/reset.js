@@ -25,7 +25,7 @@ function report({ executed, partitions }) {
   const reason = `${plural(skipped, "offset")} skipped and ${count(rewound)} read again, in ${plural(partitions.length, "partition")}.`;
   return [
     executed ? notice("good", "The offsets were reset", { reason }) : notice(skipped + rewound ? "warn" : "plain", "Preview: nothing has changed yet", { reason }),
-    table(columns, partitions),
+    table(columns, partitions.toSorted((a, b) => b.skipped + b.rewound - a.skipped - a.rewound)),
   ];
 }
 
