@@ -56,6 +56,9 @@ type connect struct {
 func (m *migration) fromConnect(file, worker *setting) error {
 	c := connect{migration: m, config: connectorIn(file), worker: worker}
 	m.From, m.reasons = "connect", connectReasons
+	for _, s := range c.config.all() {
+		s.value = strings.TrimSpace(s.value) // as Connect does, in JSON too
+	}
 	kind := c.config.get("connector.class")
 	switch name := strings.TrimSuffix(class(kind.take()), "Connector"); {
 	case worker != nil && (connectorIn(worker) != nil || worker.get("bootstrap.servers") == nil && worker.get("value.converter") == nil):

@@ -29,7 +29,7 @@ func (c connect) setStore() error {
 	default:
 		folder := url.URL{Path: "/topics"}
 		if dir != nil {
-			folder.Path = "/" + strings.Trim(strings.TrimSpace(dir.take()), "/")
+			folder.Path = "/" + strings.Trim(dir.take(), "/")
 		}
 		if address = prefix + root.take(); !strings.HasSuffix(address, "://") {
 			address = strings.TrimSuffix(address, "/")

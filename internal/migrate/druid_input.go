@@ -94,7 +94,7 @@ func (d *druid) readFields(flatten *setting) {
 	}
 }
 
-const uncomputed = "It reads a transform, a flattened field or a part of the Kafka record that was not carried over."
+const uncomputed = "What it reads is not in the record's value, or is a transform or flattened field that was not carried over."
 
 // path returns where a name of the spec is in the record, or nil if Weir cannot read it.
 func (d *druid) path(field string) []string {

@@ -36,10 +36,10 @@ func readFile(path string) (*setting, error) {
 	return parseFile(path, data)
 }
 
-// parseFile tells JSON from properties by the contents. Its errors quote none of them.
+// parseFile tells JSON from properties by the name or the first character. Its errors quote none of the file.
 func parseFile(path string, data []byte) (*setting, error) {
 	file := &setting{key: path, shape: object}
-	if start := bytes.TrimSpace(data); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
+	if start := bytes.TrimSpace(data); strings.HasSuffix(path, ".json") || bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
 		return file, parseJSON(file, data)
 	}
 	parsed, err := job.ParseJavaProperties(path, data)

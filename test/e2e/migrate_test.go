@@ -197,6 +197,14 @@ func TestMigratedSupervisorWithoutRollupKeepsRows(t *testing.T) {
 		"00:00 NO 1 0.5 | 03:00 NO 1 3.5 | 05:00 SE 1 5.5 | 14:00 NO 1 14.5 | 15:00 NO 1 15.5")
 }
 
+func TestMigratedSupervisorDiscoversDimensions(t *testing.T) {
+	r := embeddedRig(t)
+	r.fillViews()
+	r.requireText(r.migrate("supervisor.json", []string{`"page", "country", {"type": "long", "name": "status"}`, ""}, "--sink", r.ledger), "granularitySpec.rollup")
+	r.runMigrated(counts{Read: 6, Landed: 5, Dropped: 1})
+	r.requireRows(`SELECT page, country, status, sum(views) FROM page_views GROUP BY 1, 2, 3 ORDER BY 2`, "/ NO 200 4 | / SE 200 1")
+}
+
 func TestMigratedOldSupervisorRollsUpEqualTimes(t *testing.T) {
 	r := embeddedRig(t)
 	r.fill("readings", "30/12/2024 09:00:00,roof,1.5", "30/12/2024 09:00:00,roof,-2", "30/12/2024 09:00:01,roof,4", "30/12/2024 10:00:00,cellar,8")
