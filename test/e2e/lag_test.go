@@ -63,7 +63,7 @@ func (r *rig) sendAt(topic string, partition int32, times ...time.Time) {
 	r.kafka.Send(records...)
 }
 
-func hoursAgo(hours time.Duration) time.Time { return time.Now().Add(-hours * time.Hour) }
+func hoursAgo(hours int) time.Time { return time.Now().Add(-time.Duration(hours) * time.Hour) }
 
 func lagInTimeAndTimeLeft(r *rig) {
 	r.createTopic(3, "retention.ms=86400000")
