@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/weir/weir/internal/decode"
 	"github.com/weir/weir/internal/halt"
@@ -75,6 +76,9 @@ func Files(paths []string, flags Flags) (*Result, error) {
 }
 
 func convert(files []*setting, flags Flags) (*Result, error) {
+	if !utf8.ValidString(fmt.Sprint(flags)) { // YAML would read its bytes as other characters
+		return nil, halt.Errorf(halt.Usage, "a flag is not UTF-8 text, which a job file must be")
+	}
 	m := &migration{flags: flags, job: newJob()}
 	var err error
 	switch connector := slices.IndexFunc(files, func(f *setting) bool { return connectorIn(f) != nil }); {

@@ -191,7 +191,7 @@ func FuzzFilesGiveAJobOrARefusal(f *testing.F) {
 
 // The text is the job's name, and the name of a setting in its comments.
 func FuzzTextStaysText(f *testing.F) {
-	for _, text := range []string{"${HOME}", "a: b # c", "null", "*x", `"'`, "$${a}", "[a:b]", "- x", "é\u2028ledger: x"} {
+	for _, text := range []string{"${HOME}", "a: b # c", "null", "*x", `"'`, "$${a}", "[a:b]", "- x", "\xd3", "é\u2028ledger: x"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
