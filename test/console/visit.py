@@ -159,6 +159,7 @@ class Visit:
     def sees_a_bad_edit_on_a_dark_phone(self) -> None:
         self.server.write_job(every="often")
         expect(self.page.locator(".notice", has_text="An edit was refused")).to_contain_text("commit.every")
+        expect(self.card("Recent errors")).to_contain_text(re.compile("Error keeping the job as it was.*commit.every"))
         self.page.get_by_label("Theme").select_option("Dark")
         self.page.set_viewport_size({"width": 380, "height": 800})
         expect(self.page.locator("html")).to_have_css("background-color", "rgb(14, 19, 23)")
