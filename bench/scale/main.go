@@ -26,8 +26,8 @@ type part struct {
 }
 
 var (
-	parts   = map[string]part{"topics": {measureTopics, true}, "history": {measureHistory, false}, "forget": {measureForget, false}, "restart": {measureRestart, true}}
-	all     = []string{"topics", "history", "forget", "restart"}
+	parts   = map[string]part{"topics": {measureTopics, true}, "history": {measureHistory, false}, "forget": {measureForget, false}, "restart": {measureRestart, true}, "jobs": {measureJobs, false}}
+	all     = []string{"topics", "history", "forget", "restart", "jobs"}
 	ledgers = []*scratch.Kind{scratch.SQLite, scratch.MySQL, scratch.Postgres}
 )
 

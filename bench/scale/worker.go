@@ -34,20 +34,25 @@ type logLine struct {
 	Time       time.Time
 	Level, Msg string
 	Landed     int64
+	JobFile    string `json:"job_file"`
 	text       string
 }
 
 // requireCalm fails at any warning, since Weir waits out a lack of descriptors with one.
 func (l logLine) requireCalm() {
-	if l.Level != "INFO" {
+	if l.Level != "INFO" && !l.troubled() {
 		log.Fatalf("the worker is in trouble: %s", l.text)
 	}
 }
 
 func (j *job) start(flags ...string) *worker {
-	script := fmt.Sprintf(`ulimit -n %d && exec weir run --log-format json "$@"`, descriptorLimit)
-	w := &worker{cmd: exec.Command("sh", append([]string{"-c", script, "sh", j.file}, flags...)...), lines: make(chan logLine, 1<<16)}
-	w.cmd.Env = append(os.Environ(), j.environment...)
+	return startWorker(j.environment, descriptorLimit, append([]string{"run", j.file}, flags...)...)
+}
+
+func startWorker(environment []string, descriptors int, args ...string) *worker {
+	script := fmt.Sprintf(`ulimit -n %d && exec weir --log-format json "$@"`, descriptors)
+	w := &worker{cmd: exec.Command("sh", append([]string{"-c", script, "sh"}, args...)...), lines: make(chan logLine, 1<<16)}
+	w.cmd.Env = append(os.Environ(), environment...)
 	w.cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a failure here leaves no worker behind
 	logged := bufio.NewScanner(must(w.cmd.StderrPipe()))
 	w.started = time.Now()

@@ -28,7 +28,7 @@ func (c *console) listen(cmd *cobra.Command, needsToken bool) (*server.Listener,
 		return nil, err
 	}
 	token := strings.TrimSpace(os.Getenv(server.TokenVariable)) // one from a file often ends in a line break
-	if err := os.Unsetenv(server.TokenVariable); err != nil { // on_seal would inherit it
+	if err := os.Unsetenv(server.TokenVariable); err != nil {   // on_seal would inherit it
 		return nil, err
 	}
 	return server.Endpoint{Address: address, Token: token, CertFile: text("tls-cert"), KeyFile: text("tls-key")}.Listen(needsToken, c.log)
