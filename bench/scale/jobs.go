@@ -25,7 +25,7 @@ func measureJobs() {
 	for _, c := range []struct {
 		jobs     int
 		troubled bool
-	}{{50, false}, {50, true}, {50, false}, {50, true}, {128, false}} {
+	}{{50, false}, {50, true}, {50, false}, {50, true}, {64, false}} {
 		model := newJob(topic, settings{ledger: scratch.Postgres, store: local, format: "parquet"})
 		dir, beside, strike := filepath.Join(model.Dir, "jobs"), "Nothing", func() {}
 		check(os.Mkdir(dir, 0o700))

@@ -25,7 +25,7 @@ const (
 	MinMemory = codeMemory + minLaneMemory
 
 	// MinShare is the least that a job can have of a budget that it shares. Its lane is slower for it.
-	MinShare = 3 << 20
+	MinShare = 6 << 20
 
 	codeMemory    = 44 << 20 // resident, but outside the Go runtime's count
 	minLaneMemory = 40 << 20

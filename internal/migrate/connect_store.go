@@ -36,7 +36,7 @@ func (c connect) setStore() error {
 		}
 		c.job.in("sink").set("url", address+folder.EscapedPath())
 	}
-	if c.s3 && strings.HasPrefix(address, "s3") {
+	if scheme, _, isURL := strings.Cut(address, "://"); c.s3 && isURL && strings.HasPrefix(strings.ToLower(scheme), "s3") {
 		c.setS3()
 	}
 	if kerberos := c.config.get("hdfs.authentication.kerberos"); !kerberos.takeIf("false") && strings.HasPrefix(address, "hdfs:") && kerberos.takeIf("true") {

@@ -207,3 +207,9 @@ func FuzzTextStaysText(f *testing.F) {
 		}
 	})
 }
+
+func TestAFolderNamedLikeS3IsAFolder(t *testing.T) {
+	if _, err := migrated(Flags{Sink: "s3-trial"}, s3Sink+"s3.region=eu-west-1"); err != nil {
+		t.Error(err)
+	}
+}

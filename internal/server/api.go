@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/app"
@@ -73,6 +74,9 @@ func newAPI(s *Supervisor) http.Handler {
 	}
 	routes.HandleFunc("GET "+jobsPath, func(w http.ResponseWriter, _ *http.Request) { send(w, http.StatusOK, s.list()) })
 	routes.HandleFunc("GET /api/openapi.json", serveDescription)
+	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		refuse(w, http.StatusNotFound, Trouble{Reason: "there is no call " + r.Method + " " + r.URL.Path, Next: "see /api/openapi.json"})
+	})
 	return routes
 }
 
@@ -181,6 +185,9 @@ func reset(ctx context.Context, c call, r resetRequest) (app.Reset, error) {
 		return app.Reset{}, err
 	}
 	result, err := c.app.Reset(ctx, app.ResetOptions{To: to, Only: r.Partitions, Note: r.Note, AllowDuplicates: r.AllowDuplicates, Execute: r.Execute})
+	if stop, ok := errors.AsType[*halt.Error](err); ok {
+		stop.Next = strings.Replace(stop.Next, "--allow-duplicates", `"allow_duplicates": true`, 1)
+	}
 	if result.Executed {
 		c.log.Info("the offsets were reset through the API", "to", r.To, "note", r.Note)
 		c.notify()

@@ -74,6 +74,12 @@ func readBody[T any](w http.ResponseWriter, r *http.Request, body *T) bool {
 	err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, maxBodyBytes), body, json.RejectUnknownMembers(true))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		refuse(w, http.StatusRequestEntityTooLarge, Trouble{Reason: fmt.Sprintf("the request is over %d MB", maxBodyBytes>>20)})
+	} else if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		reason := fmt.Sprintf("the request's %q cannot be a JSON %s", wrong.JSONPointer.LastToken(), wrong.JSONKind)
+		if errors.Is(err, json.ErrUnknownName) {
+			reason = fmt.Sprintf("this call takes no %q", wrong.JSONPointer.LastToken())
+		}
+		refuse(w, http.StatusBadRequest, Trouble{Reason: reason, Next: "see /api/openapi.json"})
 	} else if err != nil {
 		refuse(w, http.StatusBadRequest, Trouble{Reason: err.Error(), Next: "see /api/openapi.json"})
 	}

@@ -25,12 +25,13 @@ type order struct {
 // runner keeps one file's job running. It has goroutines of its own, so no job waits for another.
 type runner struct {
 	*Monitor
-	process *app.Process
-	options app.RunOptions
-	log     *slog.Logger
-	journal journal
-	orders  chan order
-	retries chan struct{} // cuts short the pause after a failure
+	process  *app.Process
+	options  app.RunOptions
+	log      *slog.Logger
+	journal  journal
+	orders   chan order
+	failures chan struct{} // a refused edit may be what mends one, as after weir apply
+	retries  chan struct{} // cuts short the pause after a failure
 
 	// Only run's goroutine touches these.
 	current order
@@ -57,6 +58,7 @@ func (r *runner) run(ctx context.Context) {
 		case wanted = <-r.orders:
 			pause = 0
 		case <-again:
+		case <-r.failures:
 		}
 		if again = nil; !r.obey(ctx, wanted) {
 			pause = retry.Longer(pause, 5*firstPause, longestPause)
@@ -162,6 +164,7 @@ func (r *runner) keepRunning(ctx context.Context, memory int64) {
 		})
 		pause = retry.Longer(pause, firstPause, longestPause)
 		r.log.Error("the job has failed, and will be started again", "error", t.Reason, "try", t.Next)
+		signal(r.failures)
 		select {
 		case <-ctx.Done():
 			return

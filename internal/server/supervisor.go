@@ -146,7 +146,7 @@ func (s *Supervisor) newSlot(ctx context.Context, path string) *slot {
 	base := filepath.Base(path)
 	r := &runner{
 		Monitor: NewMonitor(strings.TrimSuffix(base, filepath.Ext(base)), path, halt.ShellWord(path)),
-		process: &s.process, options: s.options, orders: make(chan order, 1), retries: make(chan struct{}, 1),
+		process: &s.process, options: s.options, orders: make(chan order, 1), failures: make(chan struct{}, 1), retries: make(chan struct{}, 1),
 	}
 	r.log = slog.New(slog.NewMultiHandler(s.log.Handler(), &r.journal)).With("job_file", base)
 	ctx, cancel := context.WithCancel(ctx)

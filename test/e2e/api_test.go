@@ -83,7 +83,8 @@ func TestTheAPIDoesWhatItsDescriptionSays(t *testing.T) {
 		}
 	}
 
-	r.requireText(s.post("/reset", `{"to":"earliest","execute":true}`), "400 ", "land twice")
+	r.requireText(s.post("/reset", `{"to":"earliest","execute":true}`), "400 ", "land twice", "allow_duplicates")
+	r.requireText(s.post("/reset", `{"to":0}`), "400 ", "cannot be a JSON number")
 	r.requireText(s.post("/reset", `{"to":"latest","exectue":true}`), "400 ", "exectue")
 	r.requireText(s.post("/reset", `{}`), "400 ", "to:")
 	r.requireText(s.post("/suspend", `{"note":"`+strings.Repeat("x", 1<<20)+`"}`), "413 ")
@@ -107,7 +108,7 @@ func TestOtherSitesCannotCallTheAPI(t *testing.T) {
 	r.requireText(s.post("/suspend", "{}", "Origin", "http://other.example"), "403 ")
 	r.requireText(s.post("/suspend", "{}", "Sec-Fetch-Site", "same-site"), "403 ")
 	r.requireText(s.post("/suspend", "{}", "Content-Type", "text/plain"), "415 ")
-	r.requireText(r.get(s.url+"/api/jobs/job/suspend"), "405 ")
+	r.requireText(r.get(s.url+"/api/jobs/job/suspend"), "404 {")
 	r.requireText(r.get(s.url+"/api/jobs/job/status"), `"suspended":null`)
 	s.stop()
 }

@@ -146,7 +146,7 @@ func TestSuspensionHoldsEveryWorkerAndOutlastsThem(t *testing.T) {
 func TestServeRefusesJobsThatItHasNoMemoryFor(t *testing.T) {
 	r := embeddedRig(t)
 	r.createTopic(1)
-	for i := range 8 {
+	for i := range 4 {
 		r.save(fmt.Sprint(i, ".yaml"), fmt.Sprintf("source: {brokers: %s, topics: %s}\nsink: {url: lake%d}", r.broker, r.topic, i))
 	}
 	s := r.serve("--memory", "84MB")
