@@ -35,6 +35,7 @@ type runner struct {
 
 	// Only run's goroutine touches these.
 	current order
+	refused string // the last text that failed its check
 	stop    func() // ends the current version's work, and waits for it
 }
 
@@ -72,7 +73,7 @@ func (r *runner) obey(ctx context.Context, o order) (settled bool) {
 	refusal, edited := o.refusal, o.job != nil && (r.current.job == nil || o.text != r.current.text)
 	if edited {
 		var a *app.App
-		if a, refusal = r.admit(ctx, o.job); refusal == nil {
+		if a, refusal = r.admit(ctx, o); refusal == nil {
 			r.replace(a)
 			r.log.Info("starting the job")
 			r.start(ctx, o)
@@ -90,13 +91,14 @@ func (r *runner) obey(ctx context.Context, o order) (settled bool) {
 	return !edited
 }
 
-// admit opens a version of the job. It takes the place of one that works only if weir check would pass it.
-func (r *runner) admit(ctx context.Context, j *job.Job) (*app.App, error) {
-	a, err := r.process.Open(j, r.options.SpoolDir, r.log)
-	if _, _, e := r.parts(); err != nil || e == nil || !e.Progress().Begun {
+// admit opens a version of the job. It takes the place of one that works, or has a second try, only if weir check would pass it.
+func (r *runner) admit(ctx context.Context, o order) (*app.App, error) {
+	a, err := r.process.Open(o.job, r.options.SpoolDir, r.log)
+	if _, _, e := r.parts(); err != nil || (e == nil || !e.Progress().Begun) && o.text != r.refused {
 		return a, err
 	}
 	if _, err := a.Check(ctx); err != nil {
+		r.refused = o.text
 		a.Close()
 		return nil, err
 	}
