@@ -1,10 +1,14 @@
 package e2e_test
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"github.com/weir/weir/internal/source"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestWaitOutlastsAnOutageAtTheStart(t *testing.T) {
@@ -63,5 +67,25 @@ func TestAnUploadThatIsCollectedIsNotSentForEver(t *testing.T) {
 	})
 	equal(r, "records that the slow worker committed", w.mustLand(), 0)
 	equal(r, "its uploads", uploads.Load(), 1)
+	r.requireLanded(ids(0, 10))
+}
+
+type panickingSupplier struct{ source.Supplier }
+
+func (panickingSupplier) Poll(context.Context, time.Duration) (*source.Run, error) { panic("poison") }
+
+func TestAPanicInALaneEndsOnlyItsRun(t *testing.T) {
+	r := embeddedRig(t)
+	r.createTopic(1)
+	r.produce(0, 0, 10)
+	w := r.open()
+	open := w.NewSupplier
+	w.NewSupplier = func(limits source.Limits) (source.Supplier, error) {
+		s, err := open(limits)
+		return panickingSupplier{s}, err
+	}
+	_, err := w.land(t.Context())
+	r.requireText(fmt.Sprint(err), "poison", "a fault in Weir")
+	r.run()
 	r.requireLanded(ids(0, 10))
 }
