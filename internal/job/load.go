@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +13,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/weir/weir/internal/bounded"
 )
 
 // MaxNameBytes is the length of a job's longest name.
@@ -39,7 +40,7 @@ func Load(path string) (*Job, error) {
 
 // Read returns a job file's text, for Parse.
 func Read(path string) ([]byte, error) {
-	data, err := readFile(path)
+	data, err := bounded.ReadFile(path, maxFileBytes)
 	if err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
@@ -59,16 +60,6 @@ func ParseWith(path string, data []byte, lookUp func(name string) (string, bool)
 		return nil, err
 	}
 	return build(root, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), filepath.Dir(path))
-}
-
-// readFile stops one byte past the limit, since the path may name a data file or an endless pipe.
-func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
-	return data, errors.Join(err, f.Close())
 }
 
 // Flags stand for a job file on the command line. Name, Ledger and Properties may be empty.

@@ -15,6 +15,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/magiconair/properties"
+
+	"github.com/weir/weir/internal/bounded"
 )
 
 const propertiesFix = "name a file of Kafka client properties, such as client.properties"
@@ -77,7 +79,7 @@ func parseProperties(v value, dir string) (Properties, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := readFile(path)
+	data, err := bounded.ReadFile(path, maxFileBytes)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, v.errorf("cannot read the properties file %s: %v", quote(path), pathErr.Err).Try(propertiesFix)
 	} else if err != nil {

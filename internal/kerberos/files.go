@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"regexp"
@@ -17,6 +16,8 @@ import (
 	"github.com/jcmturner/gokrb5/v8/iana/etypeID"
 	"github.com/jcmturner/gokrb5/v8/keytab"
 	"github.com/jcmturner/gokrb5/v8/messages"
+
+	"github.com/weir/weir/internal/bounded"
 )
 
 const maxFileBytes = 16 << 20
@@ -156,12 +157,7 @@ func decodeFile(path, kind string, decode func([]byte) error) (err error) {
 }
 
 func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	data, err := bounded.ReadFile(path, maxFileBytes)
 	if len(data) > maxFileBytes {
 		return nil, fmt.Errorf("%s is larger than 16 MB", path)
 	}

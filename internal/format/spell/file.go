@@ -3,8 +3,8 @@ package spell
 import (
 	"bytes"
 	"fmt"
-	"io"
-	"os"
+
+	"github.com/weir/weir/internal/bounded"
 )
 
 // MaxSchemaBytes bounds a schema, together with all that it refers to.
@@ -12,12 +12,7 @@ const MaxSchemaBytes = 16 << 20
 
 // ReadSchema returns the text of a schema's file, less any byte order mark.
 func ReadSchema(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, MaxSchemaBytes+1))
+	text, err := bounded.ReadFile(path, MaxSchemaBytes)
 	switch {
 	case err != nil:
 		return "", err

@@ -4,14 +4,13 @@ package property
 
 import (
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/bounded"
 	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/record"
@@ -132,12 +131,7 @@ func (s Setting) File(path string) []byte {
 
 // ReadFile stops at a limit, since a path may name a data file or an endless pipe.
 func ReadFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	data, err := bounded.ReadFile(path, maxFileBytes)
 	if len(data) > maxFileBytes {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: errors.New("it is larger than 16 MB")}
 	}
