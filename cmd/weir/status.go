@@ -21,18 +21,17 @@ func newStatus(c *console) *cobra.Command {
 		Short:   "Show a job's offsets, lag and unfinished spans, whether or not it is running",
 		Example: "  weir status orders.yaml\n  weir status orders.yaml --json | jq .lag\n  weir status orders.yaml --max-lag 10m",
 	}
-	maxLag := cmd.Flags().String("max-lag", "", "exit with status 4 if a record that is not landed is older than this `DURATION`")
+	cmd.Flags().String("max-lag", "", "exit with status 4 if a record that is not landed is older than this `DURATION`")
 	return jobCommand(c, cmd, func(ctx context.Context, a *app.App) error {
-		limited := cmd.Flags().Changed("max-lag")
-		limit, err := parseFlag("max-lag", *maxLag, job.ParseDuration)
-		if limited && err != nil {
+		limit, err := optionalFlag(cmd, "max-lag", job.ParseDuration)
+		if err != nil {
 			return err
 		}
 		status, err := a.Status(ctx)
 		if status.Job == "" {
 			return err
 		}
-		if limited && err == nil {
+		if cmd.Flags().Changed("max-lag") && err == nil {
 			err = requireLagWithin(status, limit)
 		}
 		return errors.Join(err, report(c, status, describeStatus))

@@ -29,17 +29,7 @@ func (e *Engine) Resurvey() {
 func (e *Engine) suspended() bool { return e.control.suspension.Load() != nil }
 
 // Stopped returns the halts of the topics that are stopped.
-func (e *Engine) Stopped() map[string]error {
-	e.share.mutex.Lock()
-	defer e.share.mutex.Unlock()
-	halts := map[string]error{}
-	for topic, t := range e.share.topics {
-		if t.halt != nil {
-			halts[topic] = t.halt
-		}
-	}
-	return halts
-}
+func (e *Engine) Stopped() map[string]error { return e.share.haltsByTopic() }
 
 func (e *Engine) noteSuspension(state *ledger.State) {
 	now := state.Suspension()

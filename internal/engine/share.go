@@ -114,15 +114,24 @@ func (s *share) retry(now time.Time) {
 	}
 }
 
-// halts joins the causes of the stopped topics.
-func (s *share) halts() error {
+func (s *share) haltsByTopic() map[string]error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	var causes []error
-	for _, topic := range slices.Sorted(maps.Keys(s.topics)) {
-		if cause := s.topics[topic].halt; cause != nil {
-			causes = append(causes, cause)
+	halts := map[string]error{}
+	for topic, t := range s.topics {
+		if t.halt != nil {
+			halts[topic] = t.halt
 		}
+	}
+	return halts
+}
+
+// halts joins the causes of the stopped topics.
+func (s *share) halts() error {
+	var causes []error
+	halts := s.haltsByTopic()
+	for _, topic := range slices.Sorted(maps.Keys(halts)) {
+		causes = append(causes, halts[topic])
 	}
 	return plan.Join(causes)
 }
