@@ -1,50 +1,64 @@
-// Load fills a new Kafka topic with a workload, and prints the lines that the
-// workload's query must return from the landed files.
+// Load fills a new Kafka topic with COUNT records in the FORM events, nested or avro.
+// It leaves alone a topic that already has that many, in as many partitions.
 //
-//	load BROKER TOPIC WORKLOAD COUNT
+//	load [-partitions N] BROKER TOPIC FORM COUNT
 package main
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"flag"
 	"fmt"
 	"log"
-	"os"
 	"strconv"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/weir/weir/internal/workload"
 )
 
-const (
-	partitions = 4
-	batchBytes = 256 << 10
-	valueRoom  = 320 // bytes; most values fit
-)
+const batchBytes = 256 << 10
+
+// form appends the value of one of a stream's records.
+type form func(s workload.Stream, dst []byte, id int64) []byte
+
+var forms = map[string]form{
+	"events": workload.Stream.Append,
+	"nested": func(s workload.Stream, dst []byte, id int64) []byte { return s.Order(id).Append(dst) },
+	"avro":   func(s workload.Stream, dst []byte, id int64) []byte { return s.Event(id).AppendAvro(dst) },
+}
+
+type topic struct {
+	name              string
+	form              form
+	partitions, count int64
+}
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 5 {
-		log.Fatal("usage: load BROKER TOPIC WORKLOAD COUNT")
+	partitions := flag.Int64("partitions", 4, "how many the topic has")
+	flag.Parse()
+	if flag.NArg() != 4 {
+		log.Fatal("usage: load [-partitions N] BROKER TOPIC events|nested|avro COUNT")
 	}
-	newSource, known := workloads[os.Args[3]]
-	count, err := strconv.ParseInt(os.Args[4], 10, 64)
-	if !known || err != nil {
-		log.Fatalf("load: cannot make %s records of %s", os.Args[4], os.Args[3])
+	form, known := forms[flag.Arg(2)]
+	count, err := strconv.ParseInt(flag.Arg(3), 10, 64)
+	if !known || err != nil || *partitions < 1 {
+		log.Fatalf("load: cannot make %s records of %s in %d partitions", flag.Arg(3), flag.Arg(2), *partitions)
 	}
-	records := newSource(count)
-	if err := load(context.Background(), os.Args[1], os.Args[2], records, count); err != nil {
-		log.Fatalf("load: %v", err)
-	}
-	for _, line := range records.totals() {
-		fmt.Println(line)
+	if err := (topic{flag.Arg(1), form, *partitions, count}).load(context.Background(), flag.Arg(0)); err != nil {
+		log.Fatalf("load: %s: %v", flag.Arg(1), err)
 	}
 }
 
-func load(ctx context.Context, broker, topic string, records source, count int64) error {
+func (t topic) load(ctx context.Context, broker string) error {
 	client, err := kgo.NewClient(
 		kgo.SeedBrokers(broker),
-		kgo.DefaultProduceTopic(topic),
+		kgo.DefaultProduceTopic(t.name),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(kgo.Lz4Compression()),
 		kgo.ProducerBatchMaxBytes(batchBytes),
@@ -57,13 +71,31 @@ func load(ctx context.Context, broker, topic string, records source, count int64
 		return err
 	}
 	defer client.Close()
-	if _, err := kadm.NewClient(client).CreateTopic(ctx, partitions, 1, nil, topic); err != nil {
-		return fmt.Errorf("creating %s: %w", topic, err)
+	admin := kadm.NewClient(client)
+	switch _, err := admin.CreateTopic(ctx, int32(t.partitions), 1, nil, t.name); {
+	case errors.Is(err, kerr.TopicAlreadyExists):
+		return t.checkLoaded(ctx, admin)
+	case err != nil:
+		return err
 	}
-	sent := kgo.AbortingFirstErrPromise(client)
-	for id := range count {
-		value := records.append(make([]byte, 0, valueRoom), id)
-		client.Produce(ctx, &kgo.Record{Partition: int32(id % partitions), Value: value}, sent.Promise())
+	stream, sent := workload.Benchmark(t.count), kgo.AbortingFirstErrPromise(client)
+	var value []byte
+	for id := range t.count {
+		value = t.form(stream, value[:0], id)
+		client.Produce(ctx, &kgo.Record{Partition: int32(id % t.partitions), Value: bytes.Clone(value)}, sent.Promise())
 	}
 	return sent.Err()
+}
+
+func (t topic) checkLoaded(ctx context.Context, admin *kadm.Client) error {
+	ends, err := admin.ListEndOffsets(ctx, t.name)
+	if err := errors.Join(err, ends.Error()); err != nil {
+		return err
+	}
+	var count int64
+	ends.Each(func(end kadm.ListedOffset) { count += end.Offset })
+	if partitions := int64(len(ends[t.name])); count != t.count || partitions != t.partitions {
+		return fmt.Errorf("it exists, with %d records in %d partitions: delete it", count, partitions)
+	}
+	return nil
 }

@@ -1,5 +1,6 @@
 // Package workload makes up a web shop's events, for the benchmark and the demo:
 // flat JSON with 12 fields, about 271 bytes each, and escapes in one of fifty.
+// The same events also come as Avro, and inside nested orders.
 package workload
 
 import (
@@ -95,19 +96,32 @@ func (e Event) Append(dst []byte) []byte {
 	dst = text(dst, `,"event":"`, e.Kind)
 	dst = text(dst, `","country":"`, e.Country)
 	dst = uuid(append(dst, `","uuid":"`...), e.UUID)
-	dst = number(dst, `","url":"/catalogue/`, e.Item)
-	dst = number(dst, `?via=`, e.Ref)
-	if e.Searched {
-		dst = append(dst, `&s=\"cr\u00eape\"`...)
-	}
+	dst = e.appendURL(append(dst, `","url":"`...), escapedSearch)
 	dst = text(dst, `","ua":"`, e.Agent)
 	dst = number(dst, `","userId":`, e.UserID)
 	dst = number(dst, `,"status":`, e.Status)
 	dst = number(dst, `,"bytes":`, e.Bytes)
-	dst = number(dst, `,"price":`, e.Cents/100)
-	dst = append(dst, '.', byte('0'+e.Cents/10%10), byte('0'+e.Cents%10))
+	dst = hundredths(dst, `,"price":`, e.Cents)
 	dst = text(dst, `,"ok":`, strconv.FormatBool(e.Status < 400))
 	return append(dst, '}')
+}
+
+// How the url of an event that is Searched ends, and the same inside a JSON string.
+const (
+	search        = `&s="crêpe"`
+	escapedSearch = `&s=\"cr\u00eape\"`
+)
+
+func (e Event) appendURL(dst []byte, query string) []byte {
+	dst = number(number(dst, "/catalogue/", e.Item), "?via=", e.Ref)
+	if e.Searched {
+		dst = append(dst, query...)
+	}
+	return dst
+}
+
+func hundredths(dst []byte, before string, n int64) []byte {
+	return append(number(dst, before, n/100), '.', byte('0'+n/10%10), byte('0'+n%10))
 }
 
 func number(dst []byte, before string, n int64) []byte {

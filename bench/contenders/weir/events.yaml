@@ -20,7 +20,7 @@ time:
   field: createTime
   format: millis
 sink:
-  url: ${PWD}/data
+  url: ${SINK}
   format: parquet
   compression: snappy
 ledger: sqlite:${PWD}/weir.db
