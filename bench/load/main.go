@@ -60,7 +60,7 @@ func (t topic) load(ctx context.Context, broker string) error {
 		kgo.SeedBrokers(broker),
 		kgo.DefaultProduceTopic(t.name),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.ProducerBatchCompression(kgo.Lz4Compression()),
+		kgo.WithCompressor(javaLZ4{}),
 		kgo.ProducerBatchMaxBytes(batchBytes),
 		kgo.ProducerLinger(100*time.Millisecond),
 		kgo.MaxBufferedRecords(100_000),
