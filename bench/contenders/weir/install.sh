@@ -1,3 +1,3 @@
 # shellcheck shell=bash
-export WEIR=$built/weir
-CGO_ENABLED=0 go build -o "$WEIR" ./cmd/weir
+go build -o "$built" ./cmd/weir
+echo "Weir $(git describe --always --dirty 2>/dev/null || echo 'outside Git') on $(go env GOVERSION)"
