@@ -7,6 +7,7 @@ import (
 	"path"
 	"time"
 
+	"github.com/weir/weir/bench/must"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/sqldb"
@@ -18,11 +19,11 @@ const commitGap = time.Minute
 // age gives a job that has landed its first record a history of so many commits: one for each further record, and a seal for
 // each hour. It returns the next offset. It writes as weir ledger rebuild does, many commits to a transaction, and makes no files.
 func (j *job) age(commits int64, stream workload.Stream) int64 {
-	ctx, db := context.Background(), must(sqldb.Open(j.URL))
-	defer func() { check(db.Close()) }()
+	ctx, db := context.Background(), must.Get(sqldb.Open(j.URL))
+	defer func() { must.Do(db.Close()) }()
 	l := ledger.New(db, "scale", nil)
-	state := must(l.State(ctx))
-	own, cursor := must(l.Commits(ctx, 1, state.LastCommit)), &state.Cursors[0]
+	state := must.Get(l.State(ctx))
+	own, cursor := must.Get(l.Commits(ctx, 1, state.LastCommit)), &state.Cursors[0]
 	model := own[1] // the batch, after the plan
 	numbered := func(c ledger.Commit, f ledger.File) *ledger.Commit {
 		state.LastCommit, state.Files, state.SinkFiles = state.LastCommit+1, state.Files+1, state.SinkFiles+1
@@ -49,15 +50,15 @@ func (j *job) age(commits int64, stream workload.Stream) int64 {
 	}
 	each := func(write func(*ledger.Commit) error) error {
 		for i := range own {
-			check(write(&own[i]))
+			must.Do(write(&own[i]))
 		}
 		for sealed := false; state.LastCommit < commits; {
 			c := nextCommit(sealed)
 			sealed = c.Kind == ledger.Sealing
-			check(write(c))
+			must.Do(write(c))
 		}
 		return nil
 	}
-	check(l.Restore(ctx, &ledger.Copy{State: state, EachCommit: each}, func(*ledger.Tx) error { return nil }))
+	must.Do(l.Restore(ctx, &ledger.Copy{State: state, EachCommit: each}, func(*ledger.Tx) error { return nil }))
 	return cursor.Next
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/weir/weir/bench/must"
 	"github.com/weir/weir/bench/scratch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/workload"
@@ -32,7 +33,7 @@ func measureForget() {
 			j.weir("run", "--to", fmt.Sprint(round*recordsPerRound))
 			j.weir("forget", "--execute", "--before", stream.Start.Add(time.Duration(round-1)*roundLength).Format(time.RFC3339))
 			if kind == scratch.Postgres {
-				must(j.DB.Exec("VACUUM")) // the server would, between one day's forget and the next
+				must.Get(j.DB.Exec("VACUUM")) // the server would, between one day's forget and the next
 			}
 			if round == forgetRounds/2 || round == forgetRounds {
 				j.weir("audit")
@@ -55,7 +56,7 @@ func (j *job) ledgerRows() (rows int64) {
 func (j *job) ledgerBytes() int64 {
 	switch j.Kind {
 	case scratch.MySQL:
-		must(j.DB.Exec("ANALYZE TABLE " + strings.Join(ledger.Tables, ", "))) // or the sizes may be a day old
+		must.Get(j.DB.Exec("ANALYZE TABLE " + strings.Join(ledger.Tables, ", "))) // or the sizes may be a day old
 		return j.ask("SELECT SUM(data_length + index_length) FROM information_schema.tables WHERE table_schema = DATABASE()")
 	case scratch.Postgres:
 		return j.ask("SELECT SUM(pg_total_relation_size(relid)) FROM pg_stat_user_tables")

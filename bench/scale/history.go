@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/weir/weir/bench/figures"
 	"github.com/weir/weir/internal/workload"
 )
 
@@ -70,4 +71,6 @@ func (a *aged) land(records int64) time.Duration {
 	return a.weir("run", "--to", fmt.Sprint(a.next))
 }
 
-func millis(times []time.Duration) string { return fmt.Sprintf("%.1f", median(times).Seconds()*1000) }
+func millis(times []time.Duration) string {
+	return fmt.Sprintf("%.1f", figures.Median(times).Seconds()*1000)
+}

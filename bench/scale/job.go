@@ -17,6 +17,7 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
+	"github.com/weir/weir/bench/must"
 	"github.com/weir/weir/bench/scratch"
 )
 
@@ -40,15 +41,15 @@ type job struct {
 }
 
 func newJob(from *feed, s settings) *job {
-	j := &job{Space: must(s.ledger.New())}
+	j := &job{Space: must.Get(s.ledger.New())}
 	j.file, j.root = filepath.Join(j.Dir, "scale.yaml"), filepath.Join(j.Dir, "lake")
 	sink := j.root
 	if s.store == onHDFS {
-		namenode := must(url.Parse(os.Getenv("WEIR_TEST_HDFS")))
-		j.hdfs = must(hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{namenode.Host}, User: must(user.Current()).Username}))
+		namenode := must.Get(url.Parse(os.Getenv("WEIR_TEST_HDFS")))
+		j.hdfs = must.Get(hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{namenode.Host}, User: must.Get(user.Current()).Username}))
 		sink = namenode.JoinPath(j.root).String()
 	}
-	events := string(must(os.ReadFile("bench/contenders/weir/events.yaml")))
+	events := string(must.Get(os.ReadFile("bench/contenders/weir/events.yaml")))
 	j.text = events[strings.Index(events, "format:"):strings.Index(events, "sink:")] + fmt.Sprintf(
 		"source: {brokers: '%s', pattern: '%s'%s}\nsink: {url: '%s', format: %s}\nledger: '%s'\n",
 		os.Getenv("WEIR_TEST_KAFKA"), from.pattern, s.source, sink, s.format, j.URL)
@@ -57,15 +58,15 @@ func newJob(from *feed, s settings) *job {
 }
 
 func (j *job) setCommit(keys string) {
-	check(os.WriteFile(j.file, []byte(j.text+"commit: {"+keys+"}\n"), 0o600))
+	must.Do(os.WriteFile(j.file, []byte(j.text+"commit: {"+keys+"}\n"), 0o600))
 }
 
 func (j *job) drop() {
 	if j.hdfs != nil {
-		check(j.hdfs.RemoveAll(j.Dir))
-		check(j.hdfs.Close())
+		must.Do(j.hdfs.RemoveAll(j.Dir))
+		must.Do(j.hdfs.Close())
 	}
-	check(j.Drop())
+	must.Do(j.Drop())
 }
 
 // weir runs a command on the job, which must succeed, and returns how long it took.
@@ -78,7 +79,7 @@ func (j *job) weir(command string, flags ...string) time.Duration {
 }
 
 func (j *job) ask(query string) (number int64) {
-	check(j.DB.QueryRow(query).Scan(&number))
+	must.Do(j.DB.QueryRow(query).Scan(&number))
 	return number
 }
 
@@ -88,7 +89,7 @@ func (j *job) contents() (visible, ownBytes int64) {
 	if j.hdfs != nil {
 		walk = j.hdfs.Walk
 	}
-	check(walk(j.root, func(path string, info fs.FileInfo, err error) error {
+	must.Do(walk(j.root, func(path string, info fs.FileInfo, err error) error {
 		switch {
 		case errors.Is(err, fs.ErrNotExist): // a running worker has moved it
 			return nil

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/bench/must"
 	"github.com/weir/weir/bench/scratch"
 	"github.com/weir/weir/internal/workload"
 	"github.com/weir/weir/test/faults/proxy"
@@ -28,15 +29,15 @@ func measureJobs() {
 	}{{50, false}, {50, true}, {50, false}, {50, true}, {64, false}} {
 		model := newJob(topic, settings{ledger: scratch.Postgres, store: local, format: "parquet"})
 		dir, beside, strike := filepath.Join(model.Dir, "jobs"), "Nothing", func() {}
-		check(os.Mkdir(dir, 0o700))
-		save := func(name, text string) { check(os.WriteFile(filepath.Join(dir, name+".yaml"), []byte(text), 0o600)) }
+		must.Do(os.Mkdir(dir, 0o700))
+		save := func(name, text string) { must.Do(os.WriteFile(filepath.Join(dir, name+".yaml"), []byte(text), 0o600)) }
 		for i := range c.jobs {
 			save(fmt.Sprint(i), strings.Replace(model.text, model.root, fmt.Sprint(model.root, i), 1)+"commit: {every: 2s}")
 		}
 		var wire proxy.Proxy
 		if c.troubled {
-			database := must(url.Parse(fmt.Sprint(model.URL)))
-			database.Host = must(wire.Forward("127.0.0.1:0", database.Host))
+			database := must.Get(url.Parse(fmt.Sprint(model.URL)))
+			database.Host = must.Get(wire.Forward("127.0.0.1:0", database.Host))
 			save(troubledPrefix+"file", "source: [")
 			save(troubledPrefix+"sink", fmt.Sprintf("source: {brokers: '%s', topics: %s, max_rate: 100}\nsink: {url: '%s', table: events}\ncommit: {every: 200ms}",
 				os.Getenv("WEIR_TEST_KAFKA"), topic.topics[0], database))

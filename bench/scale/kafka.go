@@ -12,11 +12,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/weir/weir/bench/must"
 	"github.com/weir/weir/internal/workload"
 )
 
 var producer = sync.OnceValue(func() *kgo.Client {
-	return must(kgo.NewClient(
+	return must.Get(kgo.NewClient(
 		kgo.SeedBrokers(os.Getenv("WEIR_TEST_KAFKA")),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(kgo.Lz4Compression()),
@@ -47,7 +48,7 @@ func newFeed(topics int, partitionsEach int32) *feed {
 	}
 	admin := kadm.NewClient(producer())
 	admin.SetTimeoutMillis(120_000)
-	check(must(admin.CreateTopics(context.Background(), partitionsEach, 1, nil, f.topics...)).Error())
+	must.Do(must.Get(admin.CreateTopics(context.Background(), partitionsEach, 1, nil, f.topics...)).Error())
 	return f
 }
 
@@ -59,7 +60,7 @@ func (f *feed) send(stream workload.Stream) {
 		place := id % f.partitions
 		producer().Produce(ctx, &kgo.Record{Topic: f.topics[place%topics], Partition: int32(place / topics), Value: stream.Append(make([]byte, 0, 320), id)}, sent.Promise())
 	}
-	check(sent.Err())
+	must.Do(sent.Err())
 	f.sent += stream.Count
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/bench/figures"
 	"github.com/weir/weir/bench/scratch"
 )
 
@@ -55,23 +56,6 @@ func main() {
 	}
 }
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
+func printHeader(names ...string) { fmt.Print(figures.Header(names...)) }
 
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
-}
-
-func printHeader(names ...string) {
-	fmt.Printf("\n| %s |\n|%s\n", strings.Join(names, " | "), strings.Repeat("---|", len(names)))
-}
-
-func printRow(cells ...string) { fmt.Printf("| %s |\n", strings.Join(cells, " | ")) }
+func printRow(cells ...string) { fmt.Print(figures.Row(cells...)) }

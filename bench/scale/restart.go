@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/weir/weir/bench/figures"
 	"github.com/weir/weir/bench/scratch"
 )
 
@@ -26,7 +27,7 @@ func measureRestart() {
 			cells := []string{humanize.Comma(topics.partitions), s.ledger.Name, s.store}
 			for _, grouped := range []bool{false, true} {
 				times := timeRestarts(topics, s, grouped)
-				cells = append(cells, fmt.Sprintf("%.2f", median(times).Seconds()), fmt.Sprintf("%.2f", slices.Max(times).Seconds()))
+				cells = append(cells, fmt.Sprintf("%.2f", figures.Median(times).Seconds()), fmt.Sprintf("%.2f", slices.Max(times).Seconds()))
 			}
 			printRow(cells...)
 		}

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/weir/weir/bench/must"
 )
 
 const (
@@ -54,9 +56,9 @@ func startWorker(environment []string, descriptors int, args ...string) *worker 
 	w := &worker{cmd: exec.Command("sh", append([]string{"-c", script, "sh"}, args...)...), lines: make(chan logLine, 1<<16)}
 	w.cmd.Env = append(os.Environ(), environment...)
 	w.cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a failure here leaves no worker behind
-	logged := bufio.NewScanner(must(w.cmd.StderrPipe()))
+	logged := bufio.NewScanner(must.Get(w.cmd.StderrPipe()))
 	w.started = time.Now()
-	check(w.cmd.Start())
+	must.Do(w.cmd.Start())
 	go func() {
 		defer close(w.lines)
 		for logged.Scan() {
@@ -113,7 +115,7 @@ func (w *worker) watch() <-chan usage {
 				return
 			}
 			if match := peakLine.FindSubmatch(status); match != nil {
-				most = usage{must(strconv.Atoi(string(match[1]))) >> 10, max(most.descriptors, len(open))}
+				most = usage{must.Get(strconv.Atoi(string(match[1]))) >> 10, max(most.descriptors, len(open))}
 			}
 		}
 	}()
@@ -121,7 +123,7 @@ func (w *worker) watch() <-chan usage {
 }
 
 func (w *worker) stop() {
-	check(w.cmd.Process.Signal(syscall.SIGTERM))
+	must.Do(w.cmd.Process.Signal(syscall.SIGTERM))
 	w.awaitExit()
 }
 
@@ -129,10 +131,10 @@ func (w *worker) awaitExit() {
 	for line := range w.lines {
 		line.requireCalm()
 	}
-	check(w.cmd.Wait())
+	must.Do(w.cmd.Wait())
 }
 
 func (w *worker) kill() {
-	check(w.cmd.Process.Kill())
+	must.Do(w.cmd.Process.Kill())
 	_ = w.cmd.Wait() // its status says only that it was killed
 }

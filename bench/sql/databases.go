@@ -9,6 +9,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/weir/weir/bench/must"
 	"github.com/weir/weir/bench/scratch"
 )
 
@@ -23,16 +24,16 @@ var databases = map[string]database{
 	"mysql": {scratch.MySQL, "`",
 		func(s space, file string) {
 			mysql.RegisterLocalFile(file)
-			must(s.DB.Exec("SET GLOBAL local_infile = 1"))
-			must(s.DB.Exec("LOAD DATA LOCAL INFILE '" + file + "' INTO TABLE events"))
+			must.Get(s.DB.Exec("SET GLOBAL local_infile = 1"))
+			must.Get(s.DB.Exec("LOAD DATA LOCAL INFILE '" + file + "' INTO TABLE events"))
 		}, []string{"SET GLOBAL local_infile = 1", "SET GLOBAL local_infile = 0"}},
 	"postgres": {scratch.Postgres, `"`,
 		func(s space, file string) {
 			ctx := context.Background()
-			conn, rows := must(pgconn.Connect(ctx, s.URL.String()+"?TimeZone=UTC")), must(os.Open(file))
-			must(conn.CopyFrom(ctx, rows, "COPY events FROM STDIN"))
-			check(rows.Close())
-			check(conn.Close(ctx))
+			conn, rows := must.Get(pgconn.Connect(ctx, s.URL.String()+"?TimeZone=UTC")), must.Get(os.Open(file))
+			must.Get(conn.CopyFrom(ctx, rows, "COPY events FROM STDIN"))
+			must.Do(rows.Close())
+			must.Do(conn.Close(ctx))
 		}, []string{""}},
 	"sqlite": {scratch.SQLite, `"`, nil, nil},
 }
@@ -41,20 +42,20 @@ func (d database) quoted(name string) string { return d.quote + name + d.quote }
 
 type space struct{ *scratch.Space }
 
-func (d database) scratch() space { return space{must(d.New())} }
+func (d database) scratch() space { return space{must.Get(d.New())} }
 
 // ask returns a query's one row.
 func (s space) ask(query string) string {
-	rows := must(s.DB.Query(query))
+	rows := must.Get(s.DB.Query(query))
 	defer rows.Close()
-	texts := make([]string, len(must(rows.Columns())))
+	texts := make([]string, len(must.Get(rows.Columns())))
 	places := make([]any, len(texts))
 	for i := range texts {
 		places[i] = &texts[i]
 	}
 	rows.Next()
-	check(rows.Scan(places...))
-	check(rows.Err())
+	must.Do(rows.Scan(places...))
+	must.Do(rows.Err())
 	return strings.Join(texts, " ")
 }
 

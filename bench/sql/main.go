@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/weir/weir/bench/figures"
+	"github.com/weir/weir/bench/must"
 )
 
 var (
@@ -37,21 +39,6 @@ func main() {
 	}
 }
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
-}
-
 func rate(records int64, took time.Duration) string {
 	return humanize.Comma(int64(float64(records)/took.Seconds()/1000) * 1000)
 }
@@ -70,19 +57,19 @@ func measureAppend(d database, setting string) {
 	for range *repeats {
 		s := d.scratch()
 		if setting != "" {
-			must(s.DB.Exec(setting))
+			must.Get(s.DB.Exec(setting))
 		}
 		ours = append(ours, land(s, *rows, "sink: {url: '"+s.URL.String()+"', table: events}").wall)
 		sums := s.ask("SELECT COUNT(*), SUM(id), SUM(LENGTH(url)), MAX(" + d.quoted("createTime") + ") FROM events")
-		must(s.DB.Exec("TRUNCATE TABLE events"))
+		must.Get(s.DB.Exec("TRUNCATE TABLE events"))
 		start := time.Now()
 		d.bulkLoad(s, file)
 		theirs = append(theirs, time.Since(start))
 		s.require("SELECT COUNT(*), SUM(id), SUM(LENGTH(url)), MAX("+d.quoted("createTime")+") FROM events", sums)
-		check(s.Drop())
+		must.Do(s.Drop())
 	}
 	fmt.Printf("append, %s: Weir %s rows a second, its own bulk load %s: ratio %.2f\n",
-		strings.TrimSpace(d.Name+" "+strings.TrimPrefix(setting, "SET GLOBAL ")), rate(*rows, median(ours)), rate(*rows, median(theirs)), median(theirs).Seconds()/median(ours).Seconds())
+		strings.TrimSpace(d.Name+" "+strings.TrimPrefix(setting, "SET GLOBAL ")), rate(*rows, figures.Median(ours)), rate(*rows, figures.Median(theirs)), figures.Median(theirs).Seconds()/figures.Median(ours).Seconds())
 }
 
 const toParquet = "sink: {url: data, format: parquet}\nledger: '%s'\n"
@@ -97,10 +84,10 @@ sink: {url: '%s', table: shards}`
 		ours = append(ours, land(s, *many, fmt.Sprintf(aggregate, s.URL)).cpu)
 		s.require("SELECT COUNT(*), SUM(n) FROM shards", fmt.Sprint(1000, *many))
 		parquet = append(parquet, land(s, *many, "name: parquet\n"+fmt.Sprintf(toParquet, s.URL)).cpu)
-		check(s.Drop())
+		must.Do(s.Drop())
 	}
 	fmt.Printf("aggregate of 1,000 groups, %s: %d ns of CPU a record, Parquet %d: ratio %.2f\n",
-		d.Name, median(ours).Nanoseconds() / *many, median(parquet).Nanoseconds() / *many, median(ours).Seconds()/median(parquet).Seconds())
+		d.Name, figures.Median(ours).Nanoseconds() / *many, figures.Median(parquet).Nanoseconds() / *many, figures.Median(ours).Seconds()/figures.Median(parquet).Seconds())
 }
 
 func measureDedupe(d database) {
@@ -110,7 +97,7 @@ func measureDedupe(d database) {
 			took := land(s, n, fmt.Sprintf(toParquet+"dedupe: {key: [%s], within: 24h}", s.URL, key))
 			s.require("SELECT COUNT(*) FROM weir_state", fmt.Sprint(n))
 			fmt.Printf("dedupe by %s into Parquet, %s: %s records a second over %s keys, in %d MB\n", key, d.Name, rate(n, took.wall), humanize.Comma(n), took.peak/1e6)
-			check(s.Drop())
+			must.Do(s.Drop())
 		}
 	}
 }
