@@ -43,16 +43,15 @@ func (p *plan) newClock(now func() time.Time) (c clock, err error) {
 // tick reads the wall clock for the run that is starting.
 func (c *clock) tick() { c.runStart = c.now().UnixMicro() }
 
-// eventTime returns the time of r, whose value is the last that was read. Of a partial row, such as
+// eventTime returns the time of r, whose value has been read into a row. Of a partial row, such as
 // a database keeps of one that it deletes, the field may be null or zero: Kafka's timestamp then stands in.
-func (c *clock) eventTime(r *record.Record, partial bool) (micros int64, err error) {
+func (c *clock) eventTime(r *record.Record, row int, partial bool) (micros int64, err error) {
 	switch {
-	case c.column != nil && (!partial || c.column.Ints[c.column.Len()-1] != 0):
-		last := c.column.Len() - 1
-		if !c.column.Valid[last] {
+	case c.column != nil && (!partial || c.column.Ints[row] != 0):
+		if !c.column.Valid[row] {
 			return 0, c.missing
 		}
-		if micros = c.column.Ints[last]; c.column.Type.Kind == record.Date {
+		if micros = c.column.Ints[row]; c.column.Type.Kind == record.Date {
 			micros = timefmt.StartOfDay(micros, c.zone)
 		}
 	case c.from == job.WallClock:
@@ -75,7 +74,7 @@ func (c *clock) deleteTime(r *record.Record) int64 {
 	if c.from != job.KafkaClock {
 		return 0
 	}
-	micros, _ := c.eventTime(r, false) // 0 if it is missing or implausible
+	micros, _ := c.eventTime(r, 0, false) // 0 if it is missing or implausible
 	return micros
 }
 

@@ -28,6 +28,9 @@ type Decoder struct {
 	deleter   *deleter         // nil unless the table has a key
 	columns   []*record.Column // all that a record adds to, in the output or not
 
+	alike *document // nil unless values can be read in batches
+	pace  pace
+
 	maxRows         int
 	failOnBadRecord bool
 
@@ -52,6 +55,12 @@ func (d *Decoder) Decode(ctx context.Context, p record.Partition, records []reco
 	dropped := 0
 	var stop error
 	for i := 0; i < len(records) && stop == nil && (i == 0 || d.hasRoom()); i++ {
+		if d.alike != nil {
+			if taken := d.appendAlike(ctx, p, records[i:]); taken > 0 {
+				i += taken - 1
+				continue
+			}
+		}
 		r := &records[i]
 		err := d.appendRow(ctx, p, r)
 		if d.deleter != nil && errors.Is(err, format.ErrNoRow) {
@@ -115,13 +124,13 @@ func (d *Decoder) appendRow(ctx context.Context, p record.Partition, r *record.R
 		if keep, err := d.transform.Apply(); err != nil {
 			return err
 		} else if !keep {
-			if micros, err := d.clock.eventTime(r, false); err == nil {
+			if micros, err := d.clock.eventTime(r, d.rows.Len(), false); err == nil {
 				d.filtered = max(d.filtered, micros)
 			}
 			return format.ErrNoRow
 		}
 	}
-	micros, err := d.clock.eventTime(r, d.changes != nil && d.changes.last.Op == debezium.Delete)
+	micros, err := d.clock.eventTime(r, d.rows.Len(), d.changes != nil && d.changes.last.Op == debezium.Delete)
 	if err != nil {
 		return err
 	}

@@ -43,8 +43,9 @@ type document struct {
 	rescued    *record.Column // nil unless columns are inferred
 	witness    witness
 
-	wrapped []byte
-	last    sighting
+	wrapped  []byte
+	last     sighting
+	offering bool
 }
 
 // witness is told of each row, where columns are inferred.

@@ -51,7 +51,12 @@ func (p *plan) decoder(bucketColumns []string, now func() time.Time) (*Decoder, 
 		return nil, err
 	}
 	changes, _ := fields.(*changes)
+	alike, _ := fields.(*document)
+	if program != nil { // it works on the last row
+		alike = nil
+	}
 	return &Decoder{
+		alike: alike, pace: pace{size: fewestWorthwhile, singles: 1},
 		values: valueReader{fieldReader: fields}, metadata: p.metadata, transform: program, clock: clock, columns: p.columns, rows: p.rows,
 		changes: changes, deleter: deleter, maxRows: max(maxCells/max(width(p.columns), 1), 1), failOnBadRecord: p.Format.FailOnBadRecord,
 	}, nil

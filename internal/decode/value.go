@@ -31,11 +31,19 @@ type fieldReader interface {
 // Read returns text that is valid until Reset.
 func (v *valueReader) Read(ctx context.Context, value []byte) ([]byte, error) {
 	text, err := v.fieldReader.Read(ctx, value)
-	if err != nil || len(text) == 0 || len(value) > 0 && &text[len(text)-1] == &value[len(value)-1] {
-		return text, err
+	if err != nil {
+		return nil, err
+	}
+	return v.keep(text, value), nil
+}
+
+// keep copies text, unless it is a view of the value that it stands for.
+func (v *valueReader) keep(text, value []byte) []byte {
+	if len(text) == 0 || len(value) > 0 && &text[len(text)-1] == &value[len(value)-1] {
+		return text
 	}
 	v.texts = append(v.texts, text...)
-	return v.texts[len(v.texts)-len(text):], nil
+	return v.texts[len(v.texts)-len(text):]
 }
 
 // Held returns the bytes of text that are kept.

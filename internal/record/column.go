@@ -1,5 +1,7 @@
 package record
 
+import "slices"
+
 // Int128 is a decimal's unscaled value, in two's complement.
 type Int128 struct {
 	High int64
@@ -57,6 +59,32 @@ func (c *Column) Bytes(i int) []byte { return c.Data[c.Offsets[i]:c.Offsets[i+1]
 func (c *Column) AppendInt(v int64) {
 	c.Valid = append(c.Valid, true)
 	c.Ints = append(c.Ints, v)
+}
+
+// AppendInts is AppendInt for each of values.
+func (c *Column) AppendInts(values []int64) {
+	c.Ints = append(c.Ints, values...)
+	c.EndValues(len(values))
+}
+
+// AppendStrings adds values that lie one after another in data, and stop at ends.
+func (c *Column) AppendStrings(data []byte, ends []int32) {
+	first, start := len(c.Offsets), int32(len(c.Data))
+	c.Data, c.Offsets = append(c.Data, data[:ends[len(ends)-1]]...), append(c.Offsets, ends...)
+	added := c.Offsets[first:]
+	for i := range added {
+		added[i] += start
+	}
+	c.EndValues(len(ends))
+}
+
+var allValid = slices.Repeat([]bool{true}, 256)
+
+// EndValues counts n values that were appended to the slice that the kind uses.
+func (c *Column) EndValues(n int) {
+	for ; n > 0; n -= len(allValid) {
+		c.Valid = append(c.Valid, allValid[:min(n, len(allValid))]...)
+	}
 }
 
 // AppendFloat adds a value to a Float or Double column.

@@ -75,10 +75,8 @@ var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 // digits appends the digits at i to value, which wraps if they are too many.
 func digits(data []byte, i int, value uint64) (uint64, int) {
 	for ; i+8 <= len(data); i += 8 {
-		w := binary.LittleEndian.Uint64(data[i:i+8]) ^ '0'*eachByte
-		count := bits.TrailingZeros64((w+(0x80-10)*eachByte|w)&highBits) / 8 // bytes before the first over 9
-		value = value*powersOfTen[count] + eightDigits(w<<uint(64-8*count))
-		if count < 8 {
+		more, count := leadingDigits(binary.LittleEndian.Uint64(data[i : i+8]))
+		if value = value*powersOfTen[count] + more; count < 8 {
 			return value, i + count
 		}
 	}
@@ -88,9 +86,11 @@ func digits(data []byte, i int, value uint64) (uint64, int) {
 	return value, i
 }
 
-// eightDigits joins the digits in w's bytes, lowest byte first: into pairs, then fours, then one.
-func eightDigits(w uint64) uint64 {
-	w = (w * (10<<8 + 1) >> 8) & 0x00FF00FF00FF00FF
+// leadingDigits reads the digits that a word of text starts with. It joins them into pairs, then fours, then one.
+func leadingDigits(w uint64) (value uint64, count int) {
+	w ^= '0' * eachByte
+	count = bits.TrailingZeros64((w+(0x80-10)*eachByte|w)&highBits) >> 3 // bytes before the first over 9
+	w = (w << uint(64-8*count) * (10<<8 + 1) >> 8) & 0x00FF00FF00FF00FF
 	w = (w * (100<<16 + 1) >> 16) & 0x0000FFFF0000FFFF
-	return w * (10000<<32 + 1) >> 32
+	return w * (10000<<32 + 1) >> 32, count
 }

@@ -46,6 +46,14 @@ func (s *scanner) object(o *object, i int) (end int, err error) {
 	return i, err
 }
 
+// member reads the value at i into all of f's columns.
+func (s *scanner) member(f *field, i int) (end int, err error) {
+	if len(f.columns) == 0 {
+		return s.skip(i)
+	}
+	return s.shared(f, i)
+}
+
 // seek skips to the value of the next known key, and teaches g that key.
 // If there is none it returns a nil field, and the end of the object.
 func (s *scanner) seek(o *object, g *guess, i int) (f *field, next int, err error) {

@@ -28,6 +28,7 @@ type Reader struct {
 	scanner scanner
 	root    *object
 	walker  walker
+	batch   *batch // nil unless records have been offered
 }
 
 // NewReader returns a reader for targets whose columns are distinct and equally

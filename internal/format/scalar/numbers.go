@@ -40,8 +40,7 @@ func (v *Converter) AppendShort(digits int64, scale int) bool {
 		c.AppendInt(digits)
 		return true
 	case record.Double:
-		// Both operands are exact, so the one division rounds correctly.
-		if digits > 1<<53 || digits < -1<<53 {
+		if !exactDouble(digits) {
 			return false
 		}
 		c.AppendFloat(float64(digits) / float64(powersOfTen[scale]))
@@ -60,6 +59,42 @@ func (v *Converter) AppendShort(digits int64, scale int) bool {
 		return false
 	}
 }
+
+// AppendShorts is AppendShort for several numbers. It returns how many came before one that it refused.
+// It may overwrite those.
+func (v *Converter) AppendShorts(digits []int64, scales []uint8) (n int) {
+	switch c := v.Column; c.Type.Kind {
+	case record.Long, record.Int:
+		for narrow := c.Type.Kind == record.Int; n < len(digits) && scales[n] == 0 && (!narrow || digits[n] == int64(int32(digits[n]))); {
+			n++
+		}
+		c.AppendInts(digits[:n])
+	case record.Timestamp:
+		for ; n < len(digits) && scales[n] == 0; n++ {
+			micros, err := v.Times.ParseInt(digits[n])
+			if err != nil {
+				break
+			}
+			digits[n] = micros
+		}
+		c.AppendInts(digits[:n])
+	case record.Double:
+		floats := c.Floats
+		for ; n < len(digits) && exactDouble(digits[n]); n++ {
+			floats = append(floats, float64(digits[n])/float64(powersOfTen[scales[n]]))
+		}
+		c.Floats = floats
+		c.EndValues(n)
+	default:
+		for n < len(digits) && v.AppendShort(digits[n], int(scales[n])) {
+			n++
+		}
+	}
+	return n
+}
+
+// exactDouble reports whether a double holds n. So it does each power of ten, and one division then rounds correctly.
+func exactDouble(n int64) bool { return -1<<53 <= n && n <= 1<<53 }
 
 func appendShortDecimal(c *record.Column, digits int64, scale int) bool {
 	padding := c.Type.Scale - scale
