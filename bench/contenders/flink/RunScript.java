@@ -1,25 +1,44 @@
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.plugin.PluginUtils;
 import org.apache.flink.table.api.TableEnvironment;
 
-/** Runs a file of Flink SQL in this process, with ${NAME} filled in from the environment. */
+/** RunScript FOLDER NAME... runs files of Flink SQL in this process, with ${NAME} filled in from the environment. */
 public final class RunScript {
-  private static final int PARTITIONS = 4;
   private static final Pattern VARIABLE = Pattern.compile("\\$\\{(\\w+)}");
 
   public static void main(String[] args) throws Exception {
+    switch (System.getenv("WORKLOAD")) {
+      case "iceberg" -> HourlyTable.create(System.getenv("SINK"));
+      case "s3" -> reachS3();
+      default -> { }
+    }
     TableEnvironment flink = TableEnvironment.create(settings());
-    for (String statement : Files.readString(Path.of(args[0])).split(";\n")) {
-      flink.executeSql(expand(statement)).await();
+    for (String name : List.of(args).subList(1, args.length)) {
+      for (String statement : Files.readString(Path.of(args[0], name + ".sql")).split(";\n")) {
+        flink.executeSql(expand(statement)).await();
+      }
     }
   }
 
+  private static void reachS3() {
+    Configuration s3 = Configuration.fromMap(Map.of(
+        "s3.endpoint", System.getenv("AWS_ENDPOINT_URL"),
+        "s3.access-key", System.getenv("AWS_ACCESS_KEY_ID"),
+        "s3.secret-key", System.getenv("AWS_SECRET_ACCESS_KEY"),
+        "s3.path.style.access", "true"));
+    FileSystem.initialize(s3, PluginUtils.createPluginManagerFromRootFolder(s3));
+  }
+
   private static Configuration settings() {
-    int tasks = Math.min(PARTITIONS, Runtime.getRuntime().availableProcessors());
+    // More tasks than partitions would only add a shuffle.
+    int tasks = Math.min(Integer.parseInt(System.getenv("PARTITIONS")), Runtime.getRuntime().availableProcessors());
     return Configuration.fromMap(Map.of(
         "parallelism.default", Integer.toString(tasks),
         // Rows pass along the one chain of operators without being copied.

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+go build -o "$built" ./bench/contenders/floor
