@@ -1,67 +1,70 @@
-// Bench measures Weir and its peers. Start it through bench/run, which builds
-// the contenders, starts Kafka, and puts load and a Python with DuckDB on PATH.
+// Bench measures Weir and its peers. Start it through bench/run, which builds it and starts the services.
 //
 // Loading and checking are other processes, since a child's peak memory starts from its parent's.
 package main
 
 import (
-	"errors"
-	"flag"
+	"context"
 	"fmt"
 	"log"
 	"os"
+	"os/signal"
 	"strings"
 	"syscall"
+
+	"github.com/weir/weir/bench/must"
 )
 
-// subject is the contender that the others are compared with.
-const subject = "weir"
-
 func main() {
-	log.SetFlags(0)
-	log.SetPrefix("bench: ")
+	log.SetFlags(log.Ltime)
 	o, err := parseOptions(os.Args[1:])
 	if err != nil {
-		if !errors.Is(err, flag.ErrHelp) {
-			log.Print(err)
-		}
 		os.Exit(2)
 	}
-	if o.list {
-		fmt.Println(strings.Join(o.contenders, " "))
+	if o.listServices {
+		fmt.Println(strings.Join(o.missingServices(), " "))
 		return
 	}
-	found, err := measureAll(o, os.Getenv("WEIR_TEST_KAFKA"))
-	if err != nil {
-		log.Fatal(err)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	b, found := newBench(o), must.Get(readJournal(o.journal))
+	failed := b.measureAll(ctx, found)
+	fmt.Print("# Benchmark\n\n", describeMachine())
+	if len(o.schedule()) > 0 {
+		fmt.Print(report{o, found})
 	}
-	fmt.Print(report(o, found))
+	if o.wantsLatency() && ctx.Err() == nil {
+		text, err := b.measureLatency(ctx)
+		if err != nil {
+			text, failed = fmt.Sprintf("\n**Failed:** %v\n", err), failed+1
+		}
+		fmt.Print("\n## Latency\n", text)
+	}
+	interrupted := ctx.Err() != nil
+	stop()
+	switch {
+	case interrupted:
+		log.Fatal("interrupted: the report has only the runs that had ended")
+	case failed > 0:
+		log.Fatalf("%d of the runs failed", failed)
+	}
 }
 
-func measureAll(o options, broker string) (results, error) {
-	topics := map[size]topic{}
-	for _, t := range o.trials() {
-		if _, loaded := topics[t.size]; loaded {
+// measureAll adds the runs that found lacks, and returns how many of them failed.
+func (b *bench) measureAll(ctx context.Context, found results) (failed int) {
+	schedule, due := b.schedule(), map[key]int{}
+	for i, t := range schedule {
+		if due[t.key()]++; due[t.key()] <= len(found[t.key()]) {
 			continue
 		}
-		log.Printf("loading %v records", t.size)
-		var err error
-		if topics[t.size], err = load(broker, o.workload, t.size); err != nil {
-			return nil, err
+		r := b.measure(ctx, t)
+		if ctx.Err() != nil {
+			break
+		}
+		log.Printf("%d/%d %v", i+1, len(schedule), r)
+		must.Do(addToJournal(b.journal, r))
+		if found.add(r); r.Failure != "" {
+			failed++
 		}
 	}
-	found := results{}
-	// Repeats are the outer loop, so that the machine's drift falls on all contenders alike.
-	for repeat := 1; repeat <= o.repeats; repeat++ {
-		for _, t := range o.trials() {
-			syscall.Sync() // or the last step's writes would compete with this one
-			c, err := measure(t.contender, topics[t.size])
-			if err != nil {
-				return nil, fmt.Errorf("%s at %v: %w", t.contender, t.size, err)
-			}
-			log.Printf("%d/%d %s at %v: %.2f CPU seconds, output right", repeat, o.repeats, t.contender, t.size, c.cpu.Seconds())
-			found[t] = append(found[t], c)
-		}
-	}
-	return found, nil
+	return failed
 }

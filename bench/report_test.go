@@ -1,30 +1,45 @@
 package main
 
 import (
+	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 )
 
-func runs(peakMemory int64, cpu ...int) (costs []cost) {
+// addRuns gives each run half as much wall time as CPU time.
+func (rs results) addRuns(k key, peak, bytes int64, cpu ...float64) {
 	for _, seconds := range cpu {
-		costs = append(costs, cost{cpu: time.Duration(seconds) * time.Second, peakMemory: peakMemory})
+		rs.add(run{key: k, CPU: seconds, Wall: seconds / 2, Peak: peak, Bytes: bytes, Files: 6})
 	}
-	return costs
 }
 
 func TestReport(t *testing.T) {
-	o := options{contenders: []string{"weir", "slow", "noisy"}, small: 2e6, large: 10e6, huge: 20e6}
-	got := report(o, results{
-		{"weir", 2e6}: runs(200e6, 9, 2, 3), {"weir", 10e6}: runs(205e6, 11), {"weir", 20e6}: runs(210e6, 21),
-		{"slow", 2e6}: runs(0, 30, 40), {"slow", 10e6}: runs(0, 75),
-		{"noisy", 2e6}: runs(0, 1, 5), {"noisy", 10e6}: runs(0, 4, 9),
-	})
+	rs := results{}
+	rs.addRuns(key{"events", "weir", 2e6}, 100e6, 140e6, 7, 2, 3)
+	rs.addRuns(key{"events", "weir", 10e6}, 200e6, 714e6, 11)
+	rs.add(run{key: key{"events", "weir", 10e6}, CPU: 1, Failure: "wrong output\nat length"})
+	rs.addRuns(key{"events", "connect", 2e6}, 1e9, 0, 30, 40)
+	rs.addRuns(key{"events", "connect", 10e6}, 1600e6, 700e6, 75)
+	rs.addRuns(key{"events", "flink", 2e6}, 0, 0, 1, 5)
+	rs.addRuns(key{"events", "flink", 10e6}, 0, 0, 4, 40)
+	rs.addRuns(key{"s3", "weir", 1e6}, 0, 0, 2)
+	rs.addRuns(key{"s3", "weir", 3e6}, 0, 0, 5)
+	rs.add(run{key: key{"s3", "flink", 1e6}, Failure: "exit status 1"})
+	got := report{optionsOf(t, "-workloads events,s3 -contenders weir,flink,connect"), rs}.String()
 	for _, want := range []string{
-		"weir: 1,000,000\n",
-		"slow: 200,000 (weir does 5.00 times that)",
-		"noisy: lost in the noise",
-		"200 MB at 2M and 210 MB at 20M (1.05 times)",
+		"| events | weir | 2M to 10M | 1,000,000 (889,000–2,000,000) | 1,000 | 1.00× | 1.0 |",
+		"| events | connect | 2M to 10M | 200,000 (178,000–229,000) | 5,000 | 5.00× | 25.0 |",
+		"| events | flink | 2M to 10M | n/a |",
+		"| s3 | weir | 1M to 3M | 667,000 | 1,500 | 1.50× | 0.5 |",
+		"| events | connect | 5.00× | 6.82× | not comparable | 8.00× | 1.02× |",
+		"| events | flink | n/a | 2.00× | 2.00× |",
+		"| s3 | flink | n/a | n/a | n/a | n/a | n/a |",
+		"| events | weir | 10M | **1 of 2 failed** | 1,818,000 | 11.00 | 5.50 | 2.00 | 200 | 714.0 | 6 |",
+		"| 3.00 (2.00–7.00) |",
+		"| s3 | flink | 1M | **1 of 1 failed** | n/a |",
+		"- events, weir, 10M: FAILED: wrong output\n",
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in\n%s", want, got)
@@ -32,18 +47,44 @@ func TestReport(t *testing.T) {
 	}
 }
 
-func TestOptions(t *testing.T) {
-	t.Chdir("..")
-	if o, err := parseOptions(strings.Fields("-small 100k --large=1.1M -huge 3000000")); err != nil ||
-		o.small != 100_000 || o.large != 1_100_000 || o.huge != 3_000_000 {
-		t.Errorf("got %+v, %v", o, err)
+func TestPercentile(t *testing.T) {
+	var delays []time.Duration
+	for delay := range time.Duration(200) {
+		delays = append(delays, delay+1)
 	}
-	for args, want := range map[string]string{
-		"-small 10M": "-small below -large", "-repeats 0": "-repeats", "2M": "not an option",
-		"-contenders weir,nobody": `"nobody"`, "-workload nothing": `"nothing"`,
-	} {
-		if _, err := parseOptions(strings.Fields(args)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", args, err, want)
+	for share, want := range map[float64]time.Duration{0.5: 100, 0.99: 198, 1: 200} {
+		if got := percentile(delays, share); got != want {
+			t.Errorf("%v: got %d, want %d", share, got, want)
 		}
+	}
+}
+
+func TestCompare(t *testing.T) {
+	totals := []string{"1 1 5", "2 2 7"}
+	if err := (finding{Layout: "SNAPPY", Totals: totals}).compare("SNAPPY", totals); err != nil {
+		t.Error(err)
+	}
+	for name, wrong := range map[string]finding{
+		"another codec": {Layout: "ZSTD", Totals: totals},
+		"another sum":   {Layout: "SNAPPY", Totals: []string{"1 1 5", "2 2 8"}},
+		"a lost folder": {Layout: "SNAPPY", Totals: totals[:1]},
+		"a folder more": {Layout: "SNAPPY", Totals: []string{"1 1 5", "2 2 7", "2 2 7"}},
+	} {
+		if wrong.compare("SNAPPY", totals) == nil {
+			t.Errorf("%s passed", name)
+		}
+	}
+}
+
+func TestJournalKeepsGoodRuns(t *testing.T) {
+	path, k := filepath.Join(t.TempDir(), "runs.jsonl"), key{"events", "weir", 2e6}
+	good := run{key: k, CPU: 2.5, Wall: 1.5, Peak: 3, Bytes: 4, Files: 5, Version: "Weir", ReadByAll: true}
+	for _, r := range []run{good, {key: k, Failure: "exit status 1"}, good} {
+		if err := addToJournal(path, r); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := readJournal(path); err != nil || !reflect.DeepEqual(got, results{k: {good, good}}) {
+		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -6,12 +6,16 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"log"
+	"os"
+	"os/signal"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -50,7 +54,9 @@ func main() {
 	if !known || err != nil || *partitions < 1 {
 		log.Fatalf("load: cannot make %s records of %s in %d partitions", flag.Arg(3), flag.Arg(2), *partitions)
 	}
-	if err := (topic{flag.Arg(1), form, *partitions, count}).load(context.Background(), flag.Arg(0)); err != nil {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err = topic{flag.Arg(1), form, *partitions, count}.load(ctx, flag.Arg(0))
+	if stop(); err != nil {
 		log.Fatalf("load: %s: %v", flag.Arg(1), err)
 	}
 }
@@ -78,13 +84,22 @@ func (t topic) load(ctx context.Context, broker string) error {
 	case err != nil:
 		return err
 	}
+	if err := t.fill(ctx, client); err != nil {
+		// Half a topic would stop the next run.
+		_, deleteErr := admin.DeleteTopic(context.WithoutCancel(ctx), t.name)
+		return errors.Join(err, deleteErr)
+	}
+	return nil
+}
+
+func (t topic) fill(ctx context.Context, client *kgo.Client) error {
 	stream, sent := workload.Benchmark(t.count), kgo.AbortingFirstErrPromise(client)
 	var value []byte
-	for id := range t.count {
+	for id := int64(0); id < t.count && ctx.Err() == nil; id++ {
 		value = t.form(stream, value[:0], id)
 		client.Produce(ctx, &kgo.Record{Partition: int32(id % t.partitions), Value: bytes.Clone(value)}, sent.Promise())
 	}
-	return sent.Err()
+	return cmp.Or(sent.Err(), ctx.Err())
 }
 
 func (t topic) checkLoaded(ctx context.Context, admin *kadm.Client) error {

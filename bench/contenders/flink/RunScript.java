@@ -32,6 +32,7 @@ public final class RunScript {
         "s3.endpoint", System.getenv("AWS_ENDPOINT_URL"),
         "s3.access-key", System.getenv("AWS_ACCESS_KEY_ID"),
         "s3.secret-key", System.getenv("AWS_SECRET_ACCESS_KEY"),
+        "s3.aws.credentials.provider", "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
         "s3.path.style.access", "true"));
     FileSystem.initialize(s3, PluginUtils.createPluginManagerFromRootFolder(s3));
   }
