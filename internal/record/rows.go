@@ -24,6 +24,27 @@ type Rows struct {
 // Len is the number of rows.
 func (r *Rows) Len() int { return len(r.Times) }
 
+// CopyColumns makes r a copy of from's columns and times, in the memory that r has.
+func (r *Rows) CopyColumns(from *Rows) {
+	r.Schema, r.Version, r.Times = from.Schema, from.Version, append(r.Times[:0], from.Times...)
+	r.Columns = copyColumns(r.Columns, from.Columns)
+}
+
+func copyColumns(to, from []*Column) []*Column {
+	for len(to) < len(from) {
+		to = append(to, new(Column))
+	}
+	for i, c := range from {
+		d := to[i]
+		*d = Column{
+			Type: c.Type, Valid: append(d.Valid[:0], c.Valid...),
+			Ints: append(d.Ints[:0], c.Ints...), Floats: append(d.Floats[:0], c.Floats...), Decimals: append(d.Decimals[:0], c.Decimals...),
+			Offsets: append(d.Offsets[:0], c.Offsets...), Data: append(d.Data[:0], c.Data...), Children: copyColumns(d.Children, c.Children),
+		}
+	}
+	return to[:len(from)]
+}
+
 // IsDelete reports whether row i takes its key out of the table.
 func (r *Rows) IsDelete(i int) bool { return i < len(r.Deletes) && r.Deletes[i] }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weir/weir/internal/bucket"
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/sink"
@@ -20,32 +21,6 @@ const (
 	maxParts = 100_000
 )
 
-// fileKey tells a batch's files apart. Topics never share one, since their columns may differ.
-type fileKey struct {
-	topic  string
-	bucket bucket.Bucket
-}
-
-type openFile struct {
-	fileKey
-	format.File
-	rows           int64
-	parts          ledger.Parts
-	oldest, newest int64
-}
-
-// note counts the rows at the given indexes, and where and when they are from.
-func (f *openFile) note(o *record.Outcomes, indexes []int32) {
-	f.rows += int64(len(indexes))
-	for _, i := range indexes {
-		f.oldest, f.newest = min(f.oldest, o.Rows.Times[i]), max(f.newest, o.Rows.Times[i])
-	}
-	if records := o.Rows.Records; len(records) > 0 { // an aggregate's results have none
-		span := record.Span{First: records[indexes[0]].Offset, Next: records[indexes[len(indexes)-1]].Offset + 1}
-		f.parts = f.parts.With(ledger.Part{Cursor: o.Cursor, Span: span, Rows: int64(len(indexes))})
-	}
-}
-
 // builder implements sink.Builder, with one file a bucket for all of a lane's partitions.
 type builder struct {
 	sink      *Sink
@@ -53,6 +28,8 @@ type builder struct {
 	newRouter func(topic string) Router
 	routers   map[string]Router
 	budget    int64
+	run       parcel // the one at hand
+	relay     relay
 	batch
 }
 
@@ -89,10 +66,16 @@ func (b *builder) Screen(_ context.Context, p record.Partition, outcomes *record
 
 func (b *builder) Append(p record.Partition, outcomes *record.Outcomes) error {
 	rows := outcomes.Rows
+	if len(outcomes.Rejects) > 0 {
+		if err := b.await(0); err != nil {
+			return err
+		}
+	}
 	if err := b.rejects.append(b.spool, p, outcomes); err != nil || rows.Len() == 0 {
 		return err
 	}
 	b.versions[p.Topic] = rows.Version
+	b.run = parcel{rows: rows, deliveries: b.run.deliveries[:0]}
 	for _, group := range b.router(p.Topic).Route(rows) {
 		if group.Indexes = outcomes.Standing(group.Indexes); len(group.Indexes) == 0 {
 			continue
@@ -101,14 +84,51 @@ func (b *builder) Append(p record.Partition, outcomes *record.Outcomes) error {
 		b.parts -= len(f.parts)
 		f.note(outcomes, group.Indexes)
 		b.parts += len(f.parts)
-		if err := b.change(f, func() error { return f.Append(rows, group.Indexes) }); err != nil {
-			return err
-		}
-		if f.Size() >= b.sink.Job.Sink.MaxFileSize {
-			delete(b.byKey, f.fileKey) // its bucket's next rows start another
-		}
+		b.run.deliveries = append(b.run.deliveries, delivery{file: f, indexes: group.Indexes})
+	}
+	err := b.write(&b.run)
+	clear(b.run.deliveries)
+	if err != nil {
+		return err
 	}
 	return b.spill()
+}
+
+func (b *builder) write(run *parcel) error {
+	settings := &b.sink.Job.Sink
+	if b.relay.wanted(run.rows.Len() >= minRelayedRows && b.size >= minRelayedBatch && settings.MaxFileSize >= minRelayedFile) {
+		err := b.await(maxParcels - 1)
+		if err == nil {
+			b.relay.send(run, len(run.rows.Schema) == 0 || settings.Format == job.Text)
+		}
+		return err
+	}
+	if err := b.await(0); err != nil {
+		return err
+	}
+	run.deliver()
+	return b.account(run)
+}
+
+// await takes in relayed runs until so many are left.
+func (b *builder) await(left int) (err error) {
+	for b.relay.away > left && err == nil {
+		err = b.account(b.relay.receive())
+	}
+	return err
+}
+
+func (b *builder) account(delivered *parcel) error {
+	if delivered.err != nil {
+		return delivered.err
+	}
+	for _, d := range delivered.deliveries {
+		b.count(d.file, d.size, d.memory)
+		if d.size >= b.sink.Job.Sink.MaxFileSize && b.byKey[d.file.fileKey] == d.file {
+			delete(b.byKey, d.file.fileKey) // its bucket's next rows start another
+		}
+	}
+	return nil
 }
 
 func (b *builder) router(topic string) Router {
@@ -126,19 +146,15 @@ func (b *builder) file(key fileKey, schema record.Schema) *openFile {
 		f = &openFile{fileKey: key, File: b.writer.NewFile(schema, b.spool), oldest: math.MaxInt64}
 		b.byKey[key] = f
 		b.files = append(b.files, f)
-		b.size += f.Size()
-		b.memory += f.Memory()
+		b.count(f, f.Size(), f.Memory())
 	}
 	return f
 }
 
-// change keeps the batch's sums true across something done to one file.
-func (b *builder) change(f *openFile, do func() error) error {
-	size, memory := f.Size(), f.Memory()
-	err := do()
-	b.size += f.Size() - size
-	b.memory += f.Memory() - memory
-	return err
+// count keeps the batch's sums true after one file has changed.
+func (b *builder) count(f *openFile, size, memory int64) {
+	b.size, b.memory = b.size+size-f.size, b.memory+memory-f.memory
+	f.size, f.memory = size, memory
 }
 
 // spill brings memory down to half the budget once it is over, largest files first.
@@ -146,14 +162,18 @@ func (b *builder) spill() error {
 	if b.memory <= b.budget {
 		return nil
 	}
-	slices.SortFunc(b.files, func(x, y *openFile) int { return cmp.Compare(y.Memory(), x.Memory()) })
+	if err := b.await(0); err != nil {
+		return err
+	}
+	slices.SortFunc(b.files, func(x, y *openFile) int { return cmp.Compare(y.memory, x.memory) })
 	for _, f := range b.files {
 		if b.memory <= b.budget/2 {
 			break
 		}
-		if err := b.change(f, f.Spill); err != nil {
+		if err := f.Spill(); err != nil {
 			return err
 		}
+		b.count(f, f.Size(), f.Memory())
 	}
 	b.cramped = b.memory > b.budget*3/4
 	return nil
@@ -164,6 +184,10 @@ func (b *builder) Full(bytes int64) bool {
 }
 
 func (b *builder) Finish() (sink.Output, error) {
+	if err := b.await(0); err != nil {
+		return nil, err
+	}
+	b.relay.stop()
 	out := &output{sink: b.sink, spool: b.spool}
 	for _, f := range b.files {
 		extents, err := f.Finish()
@@ -180,22 +204,8 @@ func (b *builder) Finish() (sink.Output, error) {
 	return out, nil
 }
 
-// describe returns what the ledger keeps of a file of rows, less its names.
-func (s *Sink) describe(f *openFile) ledger.File {
-	topic := s.Job.Topic(f.topic)
-	file := ledger.File{Kind: ledger.Data, Topic: f.topic, Rows: f.rows, Newest: f.newest}
-	file.Parts, file.Recipe, file.Timing, file.Compression = f.parts, s.recipe, topic.Timing(), string(s.Job.Sink.Compression)
-	if s.Layout == nil {
-		return file
-	}
-	file.Start, _ = s.Layout.Bounds(f.oldest, topic.Time.Zone)
-	if _, file.End = s.Layout.Bounds(f.newest, topic.Time.Zone); file.End != 0 {
-		file.SealPath, file.Hidden = s.Layout.SealPath(f.bucket), s.Job.Sink.Sealed
-	}
-	return file
-}
-
 func (b *builder) Drop() {
+	b.relay.stop()
 	b.spool.Close()
 	b.start()
 }

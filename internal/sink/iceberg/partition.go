@@ -129,12 +129,13 @@ func (s *slicer) choose(transform iceberg.Transform, source iceberg.Type) {
 }
 
 func bucketOf(buckets int64, ofBytes bool) func(value) value {
-	var number [8]byte // a binding serves one goroutine
 	return func(v value) value {
+		var number [8]byte
+		hashed := v.Bytes
 		if !ofBytes {
-			v.Bytes = binary.LittleEndian.AppendUint64(number[:0], uint64(v.Number))
+			hashed = binary.LittleEndian.AppendUint64(number[:0], uint64(v.Number))
 		}
-		return value{Known: true, Number: int64(murmur3.Sum32(v.Bytes)&math.MaxInt32) % buckets}
+		return value{Known: true, Number: int64(murmur3.Sum32(hashed)&math.MaxInt32) % buckets}
 	}
 }
 
