@@ -33,19 +33,11 @@ type page struct {
 
 func (p *page) size() int { return len(p.values) + len(p.repetitions) + int(p.count) }
 
-// addPresent counts n values, which the caller appends. Inside a list or map, n is 1.
-func (c *column) addPresent(n int, repetition uint8) {
-	c.page.count += int32(n)
-	if c.max.repetition > 0 {
-		c.page.repetitions = append(c.page.repetitions, repetition)
-	}
-}
-
-func (c *column) addAbsent(at levels) {
+// addNull counts a null whose path reaches the given level.
+func (c *column) addNull(definition uint8) {
 	p := &c.page
-	p.definitions = append(padded(p.definitions, int(p.count), c.max.definition), at.definition)
-	p.nulls++
-	c.addPresent(1, at.repetition)
+	p.definitions = append(padded(p.definitions, int(p.count), c.max.definition), definition)
+	p.count, p.nulls = p.count+1, p.nulls+1
 }
 
 // endPage moves the open page to the spool.
@@ -76,7 +68,7 @@ func (c *column) endPage(w *writer, s *spool.Spool) error {
 func (c *column) appendValues(dst []byte, w *writer) ([]byte, meta.Encoding) {
 	plain := c.page.values
 	if c.dictionary != nil {
-		w.ids = c.dictionary.indexPage(w.ids, plain)
+		w.ids = c.dictionary.indexPage(w.ids, plain, &w.recent)
 	} else if c.count == 0 && c.physical != meta.Boolean {
 		c.tryDictionary(w)
 	}
@@ -97,7 +89,7 @@ func (c *column) appendValues(dst []byte, w *writer) ([]byte, meta.Encoding) {
 // saves space already, or if more pages are coming and it should hold their values.
 func (c *column) tryDictionary(w *writer) {
 	d := newDictionary(c.leaf)
-	w.ids = d.indexPage(w.ids, c.page.values)
+	w.ids = d.indexPage(w.ids, c.page.values, &w.recent)
 	// Indexes count double, since compression about halves values and leaves them as they are.
 	saves := len(d.plain)+2*len(w.ids)*d.indexWidth()/8 < len(c.page.values)
 	if saves || c.page.size() >= w.limits.page && 0 < d.outlook && d.outlook < w.limits.dictionary {

@@ -54,7 +54,7 @@ func (f *file) Append(rows *record.Rows, indexes []int32) error {
 	for run := range slices.Chunk(indexes, runRows) {
 		rest := f.columns
 		for _, values := range rows.Columns {
-			rest = f.writer.addRun(rest, values, run)
+			rest = f.writer.addRun(rest, values, places{indexes: run})
 		}
 		f.rows += int64(len(run))
 		if err := f.endFullParts(); err != nil {

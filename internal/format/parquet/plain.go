@@ -16,7 +16,7 @@ const lengthBytes = 4
 // shortValue is the longest byte array that is copied by a few fixed moves.
 const shortValue = 64
 
-var le = binary.LittleEndian
+var le, be = binary.LittleEndian, binary.BigEndian
 
 // appendPlain appends the given rows' values, none of them null, in the PLAIN encoding.
 func (l leaf) appendPlain(dst []byte, c *record.Column, rows []int32) []byte {
@@ -85,8 +85,8 @@ func (l leaf) putFloats(out []byte, values []float64, rows []int32) {
 func (l leaf) putDecimals(out []byte, values []record.Int128, rows []int32) {
 	var whole [16]byte
 	for n, i := range rows {
-		binary.BigEndian.PutUint64(whole[:], uint64(values[i].High))
-		binary.BigEndian.PutUint64(whole[8:], values[i].Low)
+		be.PutUint64(whole[:], uint64(values[i].High))
+		be.PutUint64(whole[8:], values[i].Low)
 		copy(out[n*int(l.width):], whole[16-l.width:])
 	}
 }

@@ -102,14 +102,16 @@ func (r *Repacker) copyChunk(c *column, chunk pq.ColumnChunk) error {
 }
 
 func (c *column) addStored(v pq.Value) {
-	at := levels{uint8(v.DefinitionLevel()), uint8(v.RepetitionLevel())}
-	if at.definition < c.max.definition {
-		c.addAbsent(at)
+	if c.max.repetition > 0 {
+		c.page.repetitions = append(c.page.repetitions, uint8(v.RepetitionLevel()))
+	}
+	if definition := uint8(v.DefinitionLevel()); definition < c.max.definition {
+		c.addNull(definition)
 		return
 	}
 	if c.physical == meta.ByteArray {
 		c.page.values = le.AppendUint32(c.page.values, uint32(len(v.ByteArray())))
 	}
 	c.page.values = v.AppendBytes(c.page.values)
-	c.addPresent(1, at.repetition)
+	c.page.count++
 }

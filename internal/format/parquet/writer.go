@@ -43,6 +43,8 @@ type writer struct {
 
 	// Scratch space, shared by all files.
 	present []int32  // the rows of a run that are not null
+	entries []places // those of a run's lists and maps, by depth
+	recent  recentArrays
 	ids     []uint32 // a page's dictionary indexes
 	body    []byte   // a page before compression
 	header  meta.PageHeader
