@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/format/json"
-	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/record"
 )
 
@@ -80,19 +79,34 @@ func (d *Decoder) offer(ctx context.Context, r *record.Record) bool {
 	return ok
 }
 
-// offer returns the value as text, which is valid until the next call. Those of a batch have one writer.
+// offer returns the value as text, which is valid until the next call, or none if the shortcut took it.
+// Those of a batch have one writer, and go one way.
 func (d *document) offer(ctx context.Context, value []byte) (text []byte, ok bool) {
+	if d.shortcut != nil && (!d.offering || d.direct > 0) {
+		writer, ok := d.shortcut.Read(value)
+		if ok && d.joins(writer) {
+			d.direct++
+			return nil, true
+		} else if writer != nil || d.direct > 0 { // the columns may hold some of it
+			return nil, false
+		}
+	}
 	text, writer, err := d.translator.Translate(ctx, value)
+	return text, d.joins(writer) && err == nil && (writer == nil || writer.Kind == record.Struct) && d.reader.Offer(text)
+}
+
+// joins reports whether a value has the writer of the batch's first.
+func (d *document) joins(writer *record.Type) bool {
 	if !d.offering {
 		d.offering, d.last = true, sighting{writer: writer}
 	}
-	return text, err == nil && writer == d.last.writer && (writer == nil || writer.Kind == record.Struct) && d.reader.Offer(text)
+	return writer == d.last.writer
 }
 
 // readOffered returns how many of the offered values it has read. None of them has leftovers.
 func (d *document) readOffered() int {
-	d.offering = false
-	read := d.reader.ReadOffered(d.newFields == job.RejectNew || d.rescued != nil && d.newFields == job.AddNew)
+	read := d.direct + d.reader.ReadOffered(d.mindsNewFields())
+	d.offering, d.direct = false, 0
 	for i := 0; i < read && d.rescued != nil; i++ {
 		d.rescued.AppendNull()
 	}

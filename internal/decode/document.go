@@ -39,6 +39,7 @@ func readsEnvelope(topic job.Topic) bool {
 type document struct {
 	translator format.Translator
 	reader     *json.Reader
+	shortcut   format.Shortcut // nil if the encoding has none, or the sink wants the values' text
 	newFields  job.NewFields
 	rescued    *record.Column // nil unless columns are inferred
 	witness    witness
@@ -46,6 +47,7 @@ type document struct {
 	wrapped  []byte
 	last     sighting
 	offering bool
+	direct   int // how many of the offered values the shortcut has read
 }
 
 // witness is told of each row, where columns are inferred.
@@ -59,7 +61,15 @@ type sighting struct {
 }
 
 func (p *plan) newDocument() *document {
-	return &document{translator: p.translators.value, reader: json.NewReader(p.targets), newFields: p.Format.NewFields, rescued: p.rescued, witness: p.witness}
+	d := &document{translator: p.translators.value, reader: json.NewReader(p.targets), newFields: p.Format.NewFields, rescued: p.rescued, witness: p.witness}
+	if s, ok := d.translator.(format.Shortcutter); ok && p.ColumnsOnly && len(p.rows.Schema) > 0 {
+		d.shortcut = s.NewShortcut(p.targets, d.mindsNewFields())
+	}
+	return d
+}
+
+func (d *document) mindsNewFields() bool {
+	return d.newFields == job.RejectNew || d.rescued != nil && d.newFields == job.AddNew
 }
 
 func (d *document) Read(ctx context.Context, value []byte) ([]byte, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/spool"
 )
@@ -23,6 +24,19 @@ type Translator interface {
 	Translate(ctx context.Context, data []byte) (text []byte, t *record.Type, err error)
 }
 
+// Shortcutter is a Translator that can put some records into columns with no JSON between.
+type Shortcutter interface {
+	// NewShortcut returns a reader into targets. With newFields, it takes no record that has a field which the output lacks.
+	NewShortcut(targets []scalar.Target, newFields bool) Shortcut
+}
+
+// Shortcut gives a record the values that its translation would, or leaves it alone.
+type Shortcut interface {
+	// Read appends one value to each target's column, and returns the type that Translate would.
+	// If it declines the record and still returns a type, the columns may hold part of a row, to be truncated.
+	Read(data []byte) (t *record.Type, ok bool)
+}
+
 // Outage is a failure to reach what a record is read with. The record may be sound.
 type Outage struct{ Cause error }
 
@@ -34,13 +48,13 @@ func (o *Outage) Unwrap() error { return o.Cause }
 var ErrNoRow = errors.New("the record is not a row")
 
 // Writer makes the files of one lane, in one format and compression. Its files
-// share its compressor and scratch space, so one goroutine uses them all.
+// share its compressor and scratch space, so one goroutine at a time uses them all.
 type Writer interface {
 	// Extension ends the files' names, such as ".parquet" or ".jsonl.gz".
 	Extension() string
 
 	// NewFile starts a file that keeps its finished parts in s. Thousands may
-	// be open at once, so an empty one costs little.
+	// be open at once, so an empty one costs little. It may run beside an Append to another file.
 	NewFile(schema record.Schema, s *spool.Spool) File
 }
 

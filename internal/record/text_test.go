@@ -2,6 +2,8 @@ package record
 
 import (
 	"math"
+	"math/rand/v2"
+	"strconv"
 	"testing"
 )
 
@@ -36,6 +38,19 @@ func TestAppendText(t *testing.T) {
 		}
 		if n := testing.AllocsPerRun(10, func() { AppendText(dst, &c, 0) }); n > 0 {
 			t.Errorf("%q takes %v allocations", want, n)
+		}
+	}
+}
+
+func TestDoublesAreSpelledAsStrconvDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200_000 {
+		v := float64(random.Int64N(2e13)>>random.IntN(44)) / math.Pow10(random.IntN(6))
+		if v = []float64{v, -v, math.Nextafter(v, 1e-3)}[random.IntN(3)]; math.Abs(v) < 1e-6 {
+			continue
+		}
+		if got, want := string(appendFloat([]byte("10"), v, 64)), "10"+strconv.FormatFloat(v, 'f', -1, 64); got != want {
+			t.Fatalf("got %s, want %s", got, want)
 		}
 	}
 }

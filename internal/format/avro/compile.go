@@ -50,7 +50,8 @@ type node struct {
 	size    int         // a fixed's, or else unsized
 	scale   int
 	count   spell.Count
-	symbols []string // in quotes
+	names   []string // an enum's
+	symbols []string // the same in quotes
 	fields  []field  // a record's fields, or a union's branches
 	element *node
 }

@@ -33,6 +33,7 @@ func (n *node) describe(s *avro.SchemaNode) {
 	if s.Type == "fixed" {
 		n.size = s.Size
 	}
+	n.names = s.Symbols
 	for _, symbol := range s.Symbols {
 		n.symbols = append(n.symbols, spell.Quoted(symbol))
 	}

@@ -3,6 +3,7 @@ package json
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"testing"
 
 	ft "github.com/weir/weir/internal/format/formattest"
@@ -31,6 +32,10 @@ func FuzzRead(f *testing.F) {
 		for _, value := range [][]byte{first, second, second, first} {
 			typed.check(t, value)
 			bare.check(t, value)
+		}
+		typed.root.startGlancing()
+		for _, value := range [][]byte{first, second} {
+			typed.check(t, append(slices.Clone(value), "                "...)) // room for a glance at the last key
 		}
 	})
 }

@@ -10,6 +10,11 @@ type object struct {
 	first   guess
 	visits  uint64
 	shown   bool // the output holds some of it
+
+	// For keys that come in no steady order.
+	misses, erratic int // wrong guesses in this visit, and visits in a row that had several
+	glanceUntil     uint64
+	byWord          *[256]*field
 }
 
 // field is a key. An unwanted one has no columns, and is known only so that it can be guessed.
@@ -19,6 +24,7 @@ type field struct {
 	inner     *object          // takes the paths that go on through it, if any
 	columns   []*record.Column // those of fillers and inner
 	following guess
+	spelling  spelling
 	shown     bool   // the output holds some of it
 	lastVisit uint64 // equals its object's visits once this object has held the key
 }
@@ -68,7 +74,7 @@ func (o *object) add(path []string, k *filler, hidden bool) {
 }
 
 func (o *object) newField(name string) *field {
-	f := &field{name: name}
+	f := &field{name: name, spelling: spellingOf(name)}
 	o.byName[name] = f
 	return f
 }

@@ -9,10 +9,15 @@ func (s *scanner) object(o *object, i int) (end int, err error) {
 	}
 	depth, found := s.depth, 0
 	o.visits++
-	for g := &o.first; ; {
-		f := g.field
-		if g.matches(s.data, i) {
-			i, s.depth = s.space(i+len(g.lead)), depth+1
+	for g, glancing := &o.first, o.glancing(); ; {
+		f, keyEnd := g.field, i+len(g.lead)
+		if glancing {
+			f, keyEnd = o.glance(s.data, i, g == &o.first)
+		} else if !g.matches(s.data, i) {
+			f = nil
+		}
+		if f != nil {
+			i, s.depth = s.space(keyEnd), depth+1
 		} else if f, i, err = s.seek(o, g, i); f == nil {
 			break
 		}
@@ -69,7 +74,7 @@ func (s *scanner) seek(o *object, g *guess, i int) (f *field, next int, err erro
 			return nil, 0, err
 		}
 		if f = o.lookup(name); f != nil {
-			if adjacent {
+			if o.misses++; adjacent {
 				g.learn(s.data[i:next], f)
 			}
 			return f, next, nil

@@ -37,6 +37,12 @@ func plain(data []byte, i int) int {
 	return i
 }
 
+// PlainPrefix returns the length of the ASCII at the start of text that a JSON string holds with no escapes.
+// It may look past the end, within the capacity.
+func PlainPrefix(text []byte) int {
+	return min(plain(text[:min(cap(text), (len(text)+7)&^7)], 0), len(text))
+}
+
 // string validates the string at i.
 func (s *scanner) string(i int) (end int, escaped bool, err error) {
 	for i++; ; {

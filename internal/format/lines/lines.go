@@ -23,7 +23,7 @@ var endings = map[job.Compression]string{job.Gzip: ".gz", job.Zstd: ".zst"}
 type appendLine func(dst []byte, rows *record.Rows, i int) []byte
 
 // NewJSON returns a writer of JSON Lines. c is none, gzip or zstd.
-func NewJSON(c job.Compression) format.Writer { return newWriter(".jsonl", c, appendJSONRow) }
+func NewJSON(c job.Compression) format.Writer { return newWriter(".jsonl", c, new(jsonRows).appendRow) }
 
 // NewText returns a writer of each row's source value, as it was sent. c is none, gzip or zstd.
 func NewText(c job.Compression) format.Writer { return newWriter(".txt", c, appendSource) }

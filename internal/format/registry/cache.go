@@ -56,6 +56,15 @@ func (c *Cache[T]) Open(ctx context.Context, data []byte) (schema T, rest []byte
 	return schema, rest, err
 }
 
+// Known is Open for a schema that has been fetched already.
+func (c *Cache[T]) Known(data []byte) (schema T, rest []byte, known bool) {
+	id, rest, err := Unframe(data)
+	if err == nil {
+		schema, known = c.good.Get(id)
+	}
+	return schema, rest, known
+}
+
 func (c *Cache[T]) load(ctx context.Context, id ID) (compiled T, err error) {
 	s, err := c.client.Schema(ctx, id)
 	if err != nil {
