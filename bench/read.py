@@ -45,7 +45,8 @@ def connect(files: list[str]) -> duckdb.DuckDBPyConnection:
 def parquet_layout(files: list[str]) -> str:
     db = connect(files)
     codecs = db.sql("SELECT DISTINCT compression FROM parquet_metadata(getvariable('files'))").fetchall()
-    types = db.sql("FROM read_parquet(getvariable('files'), hive_partitioning = false)").types
+    # Weir adds _rescued to the columns that it takes from a schema.
+    types = db.sql("SELECT COLUMNS(lambda c: c != '_rescued') FROM read_parquet(getvariable('files'), hive_partitioning = false)").types
     names = (t.id if t.id in ("struct", "list") else str(t).removesuffix(" WITH TIME ZONE") for t in types)
     return " ".join([*(codec for (codec,) in codecs), *names])
 

@@ -13,7 +13,18 @@ import org.apache.flink.table.api.TableEnvironment;
 public final class RunScript {
   private static final Pattern VARIABLE = Pattern.compile("\\$\\{(\\w+)}");
 
-  public static void main(String[] args) throws Exception {
+  public static void main(String[] args) {
+    // The S3 client's threads would keep the process alive.
+    try {
+      run(args);
+      System.exit(0);
+    } catch (Throwable failure) {
+      failure.printStackTrace();
+      System.exit(1);
+    }
+  }
+
+  private static void run(String[] args) throws Exception {
     switch (System.getenv("WORKLOAD")) {
       case "iceberg" -> HourlyTable.create(System.getenv("SINK"));
       case "s3" -> reachS3();
