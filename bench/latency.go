@@ -67,7 +67,10 @@ func (b *bench) watchJob(job *liveJob, client *kgo.Client) (string, error) {
 	f := feed{client: client, stream: stream, folder: job.folder, read: map[string]bool{},
 		sent: make([]time.Time, stream.Count), seen: make([]time.Time, stream.Count)}
 	// A first record in each partition shows that the job is up. Those are not counted.
-	if err := errors.Join(f.pass(job.running, 0, livePartitions), f.pass(job.running, livePartitions, stream.Count)); err != nil {
+	if err := f.pass(job.running, 0, livePartitions); err != nil {
+		return "", err
+	}
+	if err := f.pass(job.running, livePartitions, stream.Count); err != nil {
 		return "", err
 	}
 	var delays []time.Duration

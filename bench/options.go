@@ -13,7 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// fewestRecords gives every partition of every workload some in each hour.
+// fewestRecords leaves no partition and no window empty.
 const fewestRecords = 10_000
 
 // size is a number of records, written as 300k or 2M.
@@ -79,7 +79,7 @@ type options struct {
 func parseOptions(args []string) (options, error) {
 	o := options{
 		workloads: allOf(taskNames()), contenders: allOf(contenderNames()),
-		headlineSizes: sizes{2e6, 10e6}, otherSizes: sizes{1e6, 3e6},
+		headlineSizes: sizes{2e6, 10e6}, otherSizes: sizes{2e6, 4e6},
 	}
 	flags := flag.NewFlagSet("bench/run", flag.ContinueOnError)
 	flags.Var(&o.workloads, "workloads", "the `names` of what to land")

@@ -146,7 +146,7 @@ func (r report) notes() string {
 	for _, k := range r.keys() {
 		for _, one := range r.results[k] {
 			if one.Version != "" {
-				note(one.Contender + " is " + one.Version + ".")
+				note("`" + one.Contender + "`: " + one.Version + ".")
 			}
 			if one.ReadByAll {
 				note("PyArrow and Spark found the same totals in Weir's headline output of " + one.Records.String() + " records.")

@@ -27,7 +27,7 @@ func TestReport(t *testing.T) {
 	rs.addRuns(key{"s3", "weir", 1e6}, 0, 0, 2)
 	rs.addRuns(key{"s3", "weir", 3e6}, 0, 0, 5)
 	rs.add(run{key: key{"s3", "flink", 1e6}, Failure: "exit status 1"})
-	got := report{optionsOf(t, "-workloads events,s3 -contenders weir,flink,connect"), rs}.String()
+	got := report{optionsOf(t, "-workloads events,s3 -contenders weir,flink,connect -sizes 1M,3M"), rs}.String()
 	for _, want := range []string{
 		"| events | weir | 2M to 10M | 1,000,000 (889,000–2,000,000) | 1,000 | 1.00× | 1.0 |",
 		"| events | connect | 2M to 10M | 200,000 (178,000–229,000) | 5,000 | 5.00× | 25.0 |",

@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	headline = "events" // the workload that every contender runs
-	subject  = "weir"   // the contender that the others are compared with
-	live     = "latency"
+	headline = "events"  // the workload that every contender runs
+	subject  = "weir"    // the contender that the others are compared with
+	live     = "latency" // the workload that has no sizes
 )
 
 // task is a workload: what a topic holds, where it lands, and what must be found there.
