@@ -49,7 +49,6 @@ func main() {
 // drain reads the partitions to their ends, and returns the number of records.
 func drain(src job.Source, partitions []record.Partition, bounds map[record.Partition]source.Bounds) (records int64) {
 	supplier := must.Get(kafka.Open(src, source.Limits{}))
-	defer supplier.Close()
 	supplier.Assign(partitions)
 	var offsetsLeft int64
 	for _, p := range partitions {
@@ -65,5 +64,6 @@ func drain(src job.Source, partitions []record.Partition, bounds map[record.Part
 		records += int64(len(run.Records))
 		offsetsLeft -= run.Span.Next - run.Span.First
 	}
+	supplier.Close()
 	return records
 }
