@@ -8,17 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 	"syscall"
 	"time"
 
 	"github.com/weir/weir/internal/halt"
 )
-
-// copySize is how much Create writes at once, and so how often it looks at its context.
-const copySize = 1 << 20
-
-var copyBuffers = sync.Pool{New: func() any { return new([copySize]byte) }}
 
 // Store is a store.Store on a directory. The process's umask decides the permissions of what it makes.
 type Store struct {
@@ -163,15 +157,6 @@ func create(ctx context.Context, path string, content io.Reader) error {
 		return err
 	}
 	return syncParent(path)
-}
-
-func fill(ctx context.Context, file *os.File, content io.Reader) error {
-	buffer := copyBuffers.Get().(*[copySize]byte)
-	defer copyBuffers.Put(buffer)
-	if _, err := io.CopyBuffer(interruptible{ctx, file}, content, buffer[:]); err != nil {
-		return err
-	}
-	return file.Sync()
 }
 
 // interruptible refuses to read or write once its context has ended.
