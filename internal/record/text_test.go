@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"testing"
+	"time"
 )
 
 func TestAppendText(t *testing.T) {
@@ -50,6 +51,17 @@ func TestDoublesAreSpelledAsStrconvDoes(t *testing.T) {
 			continue
 		}
 		if got, want := string(appendFloat([]byte("10"), v, 64)), "10"+strconv.FormatFloat(v, 'f', -1, 64); got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestTimestampsAreSpelledAsTheTimePackageDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100_000 {
+		unit := int64(math.Pow10(random.IntN(9)))
+		micros := (random.Int64N(3e17) - 1e16) / unit * unit
+		if got, want := string(appendTimestamp(nil, micros)), time.UnixMicro(micros).UTC().Format(time.RFC3339Nano); got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/json"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/format/spell"
 	"github.com/weir/weir/internal/record"
@@ -178,7 +179,7 @@ func (w *wire) fill(t *scalar.Target, n *node) bool {
 	case opString, opBytes:
 		b, err := w.take(n.size)
 		c.AppendBytes(b)
-		return err == nil && (n.op == opBytes || utf8.Valid(b))
+		return err == nil && (n.op == opBytes || json.PlainPrefix(b) == len(b) || utf8.Valid(b))
 	case opEnum:
 		i, err := w.index(len(n.symbols))
 		if err == nil {

@@ -64,6 +64,14 @@ func (c *column) endPage(w *writer, s *spool.Spool) error {
 	return err
 }
 
+// pageLimit grows with a dictionary, which each page must bring back into the cache.
+func (c *column) pageLimit(usual int) int {
+	if c.dictionary == nil {
+		return usual
+	}
+	return min(max(usual, len(c.dictionary.plain)), 4*usual)
+}
+
 // appendValues appends the open page's values, as dictionary indexes if it can.
 func (c *column) appendValues(dst []byte, w *writer) ([]byte, meta.Encoding) {
 	plain := c.page.values

@@ -69,7 +69,7 @@ func (f *file) endFullParts() error {
 	limits, stored := f.writer.limits, int64(0)
 	for i := range f.columns {
 		c := &f.columns[i]
-		if c.page.size() >= limits.page {
+		if c.page.size() >= c.pageLimit(limits.page) {
 			if err := c.endPage(f.writer, f.spool); err != nil {
 				return err
 			}

@@ -43,8 +43,9 @@ func appendByteArrays(dst []byte, c *record.Column, rows []int32) []byte {
 		dst = le.AppendUint32(dst, uint32(len(value)))
 		if room := dst[len(dst):cap(dst)]; len(value) <= shortValue && min(cap(value), len(room)) >= shortValue {
 			// Copying too much takes no call, and no branch on the length.
-			whole := [shortValue]byte(value[:shortValue])
-			*(*[shortValue]byte)(room) = whole
+			to, from := (*[shortValue]byte)(room), (*[shortValue]byte)(value[:shortValue])
+			*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(from[:]), [16]byte(from[16:])
+			*(*[16]byte)(to[32:]), *(*[16]byte)(to[48:]) = [16]byte(from[32:]), [16]byte(from[48:])
 			dst = dst[:len(dst)+len(value)]
 		} else {
 			dst = append(dst, value...)
