@@ -5,6 +5,7 @@ package codec
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -50,6 +51,15 @@ func (c *Compressor) Compress(block []byte) (out []byte, err error) {
 	}
 	c.out = Reuse(out)
 	return out, err
+}
+
+// AsSnappy is Compress for a block that snappy would hardly shrink. It only marks the bytes as they are.
+func (c *Compressor) AsSnappy(block []byte) []byte {
+	const longLiteral = 63 << 2 // the tag of one whose length takes four bytes
+	out := append(binary.AppendUvarint(c.out, uint64(len(block))), longLiteral)
+	out = append(binary.LittleEndian.AppendUint32(out, uint32(len(block)-1)), block...)
+	c.out = Reuse(out)
+	return out
 }
 
 func (c *Compressor) gzipMember(block []byte) ([]byte, error) {

@@ -100,10 +100,11 @@ func (j *joiner) copyChunk(f storedFile, from *meta.ColumnMetaData) (meta.Column
 }
 
 func (j *joiner) compressPage(m *meta.ColumnMetaData, header meta.PageHeader, body []byte) error {
-	stored, err := j.writer.compressPage(&header, body)
+	stored, err := j.writer.compressor.Compress(body)
 	if err != nil {
 		return err
 	}
+	describePage(&header, body, stored)
 	return j.writePage(m, header, stored)
 }
 

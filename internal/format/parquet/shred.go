@@ -109,9 +109,9 @@ func (w *writer) addScalars(c *column, values *record.Column, run places) {
 }
 
 func allValid(valid []bool, run []int32) bool {
-	if first, last := run[0], run[len(run)-1]; int(last-first) == len(run)-1 {
+	if adjacent(run) {
 		// As bytes, they are searched many at a time.
-		return bytes.IndexByte(unsafe.Slice((*byte)(unsafe.Pointer(&valid[first])), len(run)), 0) < 0
+		return bytes.IndexByte(unsafe.Slice((*byte)(unsafe.Pointer(&valid[run[0]])), len(run)), 0) < 0
 	}
 	return !slices.ContainsFunc(run, func(i int32) bool { return !valid[i] })
 }

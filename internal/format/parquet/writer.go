@@ -71,14 +71,36 @@ func (w *writer) NewFile(schema record.Schema, s *spool.Spool) format.File {
 type pages struct {
 	extents              []spool.Extent
 	uncompressed, stored int64 // bytes, with their headers
+	rests                int   // how many of the next are not worth compressing
+}
+
+// A page of random ids, which snappy shrinks by under a sixteenth, still takes it a twentieth of a job's time.
+// So the next few go as they are. Small pages say too little of those to come.
+const (
+	futileShare   = 16
+	restingPages  = 15
+	minJudgedPage = 16 << 10
+)
+
+func (w *writer) compress(dst *pages, body []byte) ([]byte, error) {
+	if dst.rests > 0 {
+		dst.rests--
+		return w.compressor.AsSnappy(body), nil
+	}
+	stored, err := w.compressor.Compress(body)
+	if w.codec == meta.Snappy && len(body) >= minJudgedPage && len(stored) > len(body)-len(body)/futileShare {
+		dst.rests = restingPages
+	}
+	return stored, err
 }
 
 // writePage compresses body, completes its header, and adds both to dst.
 func (w *writer) writePage(s *spool.Spool, dst *pages, header meta.PageHeader, body []byte) error {
-	stored, err := w.compressPage(&header, body)
+	stored, err := w.compress(dst, body)
 	if err != nil {
 		return err
 	}
+	describePage(&header, body, stored)
 	encoded, err := w.encodeHeader(header)
 	if err != nil {
 		return err
@@ -92,12 +114,10 @@ func (w *writer) writePage(s *spool.Spool, dst *pages, header meta.PageHeader, b
 	return err
 }
 
-// compressPage returns body as it is stored, and gives header its sizes and checksum.
-func (w *writer) compressPage(header *meta.PageHeader, body []byte) ([]byte, error) {
-	stored, err := w.compressor.Compress(body)
+// describePage gives a header its sizes and checksum.
+func describePage(header *meta.PageHeader, body, stored []byte) {
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(stored))
 	header.CRC = int32(crc32.ChecksumIEEE(stored))
-	return stored, err
 }
 
 // encodeHeader returns bytes that are valid until the next call.

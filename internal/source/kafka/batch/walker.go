@@ -128,6 +128,11 @@ func (s *Set) openNext() error {
 func (w *Walker) walkBatch(s *Set, most int) error {
 	b := &s.open
 	for len(b.body) > 0 || b.more {
+		if w.takePlain(s, most); s.Done() {
+			return nil
+		} else if len(b.body) == 0 && !b.more {
+			break
+		}
 		f := fields{data: b.body}
 		size := f.varint()
 		var err error
