@@ -82,13 +82,10 @@ func (d *Decoder) offer(ctx context.Context, r *record.Record) bool {
 // offer returns the value as text, which is valid until the next call, or none if the shortcut took it.
 // Those of a batch have one writer, and go one way.
 func (d *document) offer(ctx context.Context, value []byte) (text []byte, ok bool) {
-	if d.shortcut != nil && (!d.offering || d.direct > 0) {
-		writer, ok := d.shortcut.Read(value)
-		if ok && d.joins(writer) {
-			d.direct++
-			return nil, true
-		} else if writer != nil || d.direct > 0 { // the columns may hold some of it
-			return nil, false
+	if d.shortcut != nil && (d.direct || !d.offering) {
+		if writer, ok := d.shortcut.Offer(value); ok || d.direct {
+			d.direct = true
+			return nil, ok && d.joins(writer)
 		}
 	}
 	text, writer, err := d.translator.Translate(ctx, value)
@@ -104,9 +101,13 @@ func (d *document) joins(writer *record.Type) bool {
 }
 
 // readOffered returns how many of the offered values it has read. None of them has leftovers.
-func (d *document) readOffered() int {
-	read := d.direct + d.reader.ReadOffered(d.mindsNewFields())
-	d.offering, d.direct = false, 0
+func (d *document) readOffered() (read int) {
+	if d.direct {
+		read = d.shortcut.ReadOffered()
+	} else {
+		read = d.reader.ReadOffered(d.mindsNewFields())
+	}
+	d.offering, d.direct = false, false
 	for i := 0; i < read && d.rescued != nil; i++ {
 		d.rescued.AppendNull()
 	}

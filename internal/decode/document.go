@@ -47,7 +47,7 @@ type document struct {
 	wrapped  []byte
 	last     sighting
 	offering bool
-	direct   int // how many of the offered values the shortcut has read
+	direct   bool // the offered values are with the shortcut
 }
 
 // witness is told of each row, where columns are inferred.

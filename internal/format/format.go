@@ -32,9 +32,11 @@ type Shortcutter interface {
 
 // Shortcut gives a record the values that its translation would, or leaves it alone.
 type Shortcut interface {
-	// Read appends one value to each target's column, and returns the type that Translate would.
-	// If it declines the record and still returns a type, the columns may hold part of a row, to be truncated.
-	Read(data []byte) (t *record.Type, ok bool)
+	// Offer adds a record to the batch if it may suit, and returns the type that Translate would. A batch has one type.
+	Offer(data []byte) (t *record.Type, ok bool)
+
+	// ReadOffered appends the first of the batch's records to the targets' columns, returns how many, and forgets the rest.
+	ReadOffered() int
 }
 
 // Outage is a failure to reach what a record is read with. The record may be sound.

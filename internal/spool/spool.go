@@ -47,7 +47,7 @@ func (s *Spool) Append(extents []Extent, data []byte) ([]Extent, error) {
 // flush writes the buffer and then data to the file.
 func (s *Spool) flush(data []byte) error {
 	if s.file == nil {
-		file, err := openUnnamed(s.dir)
+		file, err := acquire(s.dir)
 		if err != nil {
 			return err
 		}
@@ -116,7 +116,7 @@ func (s *Spool) ReadAt(p []byte, offset int64) (int, error) {
 // Close frees the spool's memory and disk.
 func (s *Spool) Close() {
 	if s.file != nil {
-		_ = s.file.Close() // nothing in it is wanted any more
+		retire(s.dir, s.file, s.flushed)
 	}
 	*s = Spool{dir: s.dir}
 }

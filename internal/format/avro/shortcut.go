@@ -1,21 +1,17 @@
 package avro
 
 import (
-	"encoding/binary"
-	"math"
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/format/json"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/format/spell"
 	"github.com/weir/weir/internal/record"
 )
 
 // A flat record whose fields have their columns' types needs no JSON on its way, which saves
-// three quarters of its decoding. Any other schema or value is left to Translate.
+// most of its decoding. Any other schema or value is left to Translate.
 
 const (
 	// maxRoutes bounds the schemas that a shortcut remembers.
@@ -33,6 +29,7 @@ type shortcut struct {
 
 	routes map[*schema]*route // nil for a schema that has none
 	last   *route
+	batch  batch
 }
 
 // route says where each of a schema's fields goes.
@@ -52,7 +49,7 @@ func (t *translator) NewShortcut(targets []scalar.Target, newFields bool) format
 	return &shortcut{translator: t, targets: targets, newFields: newFields, routes: map[*schema]*route{}}
 }
 
-func (s *shortcut) Read(data []byte) (*record.Type, bool) {
+func (s *shortcut) Offer(data []byte) (*record.Type, bool) {
 	writer := s.file
 	if writer == nil || likelyFramed(data) {
 		if s.registry == nil {
@@ -63,15 +60,51 @@ func (s *shortcut) Read(data []byte) (*record.Type, bool) {
 			return nil, false
 		}
 	}
-	r := s.routeOf(writer)
-	if r == nil {
+	b := &s.batch
+	if b.count == len(b.records) || b.count > 0 && writer != s.last.schema || s.routeOf(writer) == nil {
 		return nil, false
 	}
-	w := &s.walker
-	w.rest, w.probing = data, true
-	ok := r.follow(w)
-	w.rest, w.probing = nil, false
-	return &writer.columns, ok
+	b.records[b.count], b.at[b.count] = data, 0
+	b.count++
+	return &writer.columns, true
+}
+
+func (s *shortcut) ReadOffered() (read int) {
+	b := &s.batch
+	if b.count == 0 {
+		return 0
+	}
+	rows, end := s.targets[0].Column.Len(), b.count
+	for i := range s.last.steps {
+		end = s.last.steps[i].take(b, &s.walker, end)
+	}
+	for ; read < end && b.at[read] == len(b.records[read]); read++ {
+		for _, c := range s.last.absent {
+			c.AppendNull()
+		}
+	}
+	for _, t := range s.targets {
+		t.Column.Truncate(rows + read)
+	}
+	clear(b.records[:b.count]) // they would keep a fetch alive
+	b.count = 0
+	return read
+}
+
+// take reads one field of the batch's records up to end, and returns the first that it declines.
+func (st *step) take(b *batch, w *walker, end int) int {
+	if len(st.targets) == 0 {
+		return b.skip(w, st.whole, end)
+	}
+	start := b.at
+	for _, t := range st.targets {
+		if b.at = start; st.whole == st.value {
+			end = b.fill(t, st.value, 0, end)
+		} else {
+			end = b.fillNullable(t, st.whole, st.value, end)
+		}
+	}
+	return end
 }
 
 func (s *shortcut) routeOf(writer *schema) *route {
@@ -91,7 +124,7 @@ func (s *shortcut) routeOf(writer *schema) *route {
 }
 
 func (s *shortcut) newRoute(writer *schema) *route {
-	if writer.root.op != opRecord || writer.columns.Kind != record.Struct {
+	if len(s.targets) == 0 || writer.root.op != opRecord || writer.columns.Kind != record.Struct {
 		return nil
 	}
 	r := &route{schema: writer}
@@ -135,88 +168,4 @@ func takesAsItIs(t *scalar.Target, n *node) bool {
 	default:
 		return kind == n.scalar.Kind && slices.Contains([]op{opBoolean, opFloat, opDouble, opEnum, opBytes}, n.op)
 	}
-}
-
-// follow reports whether the whole record is in the columns.
-func (r *route) follow(w *walker) bool {
-	for i := range r.steps {
-		st := &r.steps[i]
-		if len(st.targets) == 0 {
-			if w.text = spell.Reuse(w.text); w.value(st.whole, 1) != nil {
-				return false
-			}
-			continue
-		}
-		null := false
-		if st.whole != st.value {
-			branch, err := w.index(len(st.whole.fields))
-			if err != nil {
-				return false
-			}
-			null = st.whole.fields[branch].op == opNull
-		}
-		start := w.rest
-		for _, t := range st.targets {
-			if w.rest = start; null {
-				t.Column.AppendNull()
-			} else if !w.fill(t, st.value) {
-				return false
-			}
-		}
-	}
-	for _, c := range r.absent {
-		c.AppendNull()
-	}
-	return len(w.rest) == 0
-}
-
-// fill reads a value that t takesAsItIs, and reports whether it is sound and usual.
-func (w *wire) fill(t *scalar.Target, n *node) bool {
-	switch c := t.Column; n.op {
-	case opInt, opLong:
-		v, err := w.long()
-		return err == nil && (n.op == opLong || v == int64(int32(v))) && fillInteger(t, n.count, v)
-	case opString, opBytes:
-		b, err := w.take(n.size)
-		c.AppendBytes(b)
-		return err == nil && (n.op == opBytes || json.PlainPrefix(b) == len(b) || utf8.Valid(b))
-	case opEnum:
-		i, err := w.index(len(n.symbols))
-		if err == nil {
-			c.Data = append(c.Data, n.names[i]...)
-			c.EndBytes()
-		}
-		return err == nil
-	case opBoolean:
-		b, err := w.take(1)
-		if err == nil {
-			c.AppendInt(int64(b[0]))
-		}
-		return err == nil && b[0] <= 1
-	case opFloat:
-		b, err := w.take(4)
-		return err == nil && fillFloat(c, float64(math.Float32frombits(binary.LittleEndian.Uint32(b))))
-	default:
-		b, err := w.take(8)
-		return err == nil && fillFloat(c, math.Float64frombits(binary.LittleEndian.Uint64(b)))
-	}
-}
-
-func fillInteger(t *scalar.Target, count spell.Count, v int64) bool {
-	switch count.Meaning {
-	case spell.Day:
-		t.Column.AppendInt(v)
-		return 0 <= v && v < daysTo10000
-	case spell.Instant:
-		micros := v * count.Unit.Microseconds()
-		t.Column.AppendInt(micros)
-		return 0 <= v && v <= math.MaxInt64/1000 && micros < microsTo10000
-	default:
-		return t.AppendShort(v, 0)
-	}
-}
-
-func fillFloat(c *record.Column, v float64) bool {
-	c.AppendFloat(v)
-	return !math.IsNaN(v) // it has many forms, and JSON gives one
 }

@@ -1,7 +1,6 @@
 package avro
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 )
@@ -31,12 +30,7 @@ func (w *wire) fault(format string, numbers ...int64) error {
 }
 
 func (w *wire) long() (int64, error) {
-	if len(w.rest) > 0 && w.rest[0] < 0x80 { // most lengths and choices
-		v := int64(w.rest[0])
-		w.rest = w.rest[1:]
-		return v>>1 ^ -(v & 1), nil
-	}
-	v, n := binary.Varint(w.rest)
+	v, n := varint(w.rest)
 	if n == 0 {
 		return 0, errShort
 	} else if n < 0 {

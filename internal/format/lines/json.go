@@ -10,7 +10,10 @@ import (
 	"github.com/weir/weir/internal/record"
 )
 
-// jsonRows spells rows as objects. It quotes a schema's names once, which saves a third of the time.
+// shortLead is the longest lead that is copied by one move, and not by a call.
+const shortLead = 16
+
+// jsonRows spells rows as objects. It quotes a schema's names once, and not for each row.
 type jsonRows struct {
 	schema record.Schema
 	leads  [][]byte // all that comes before each value, such as `,"id":`
@@ -24,7 +27,13 @@ func (j *jsonRows) appendRow(dst []byte, rows *record.Rows, i int) []byte {
 		j.adopt(rows.Schema)
 	}
 	for n, column := range rows.Columns {
-		dst = AppendValue(append(dst, j.leads[n]...), column, i)
+		if lead, room := j.leads[n], dst[len(dst):cap(dst)]; len(lead) <= shortLead && len(room) >= shortLead {
+			*(*[shortLead]byte)(room) = [shortLead]byte(lead[:shortLead])
+			dst = dst[:len(dst)+len(lead)]
+		} else {
+			dst = append(dst, lead...)
+		}
+		dst = AppendValue(dst, column, i)
 	}
 	return append(dst, '}')
 }
@@ -33,7 +42,7 @@ func (j *jsonRows) adopt(schema record.Schema) {
 	j.schema, j.leads = schema, j.leads[:0]
 	opening := byte('{')
 	for _, f := range schema {
-		j.leads, opening = append(j.leads, append(AppendString([]byte{opening}, []byte(f.Name)), ':')), ','
+		j.leads, opening = append(j.leads, append(AppendString(append(make([]byte, 0, shortLead), opening), []byte(f.Name)), ':')), ','
 	}
 }
 
