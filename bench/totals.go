@@ -1,6 +1,8 @@
 package main
 
 import (
+	"encoding/json"
+	"crypto/md5"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -8,6 +10,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/workload"
+	"github.com/weir/weir/bench/must"
 )
 
 // expectation says how to read a workload's output, and what must be found.
@@ -54,7 +57,18 @@ func orderTotals(s workload.Stream) []string {
 // appendEventTerms draws on every field, in the order of the queries' sums.
 func appendEventTerms(terms []int64, e workload.Event) []int64 {
 	return append(terms, 1, e.ID, e.ID*e.ID%prime, e.CreateTime%hourMillis, int64(len(e.Kind)+len(e.Agent)), int64(e.Country[0]),
-		int64(binary.BigEndian.Uint32(e.UUID[:])), e.Item, oneIf(e.Searched), e.UserID, e.Status, e.Bytes, e.Cents, oneIf(e.Status < 400))
+		int64(binary.BigEndian.Uint32(e.UUID[:])), e.Item, oneIf(e.Searched), e.UserID, e.Status, e.Bytes, e.Cents, oneIf(e.Status < 400), rowDigest(e))
+}
+
+// rowDigest is 0 for most events, and for the others shows a wrong byte or another row's value, which sums alone may not.
+func rowDigest(e workload.Event) int64 {
+	if e.ID%61 != 0 {
+		return 0
+	}
+	var spelled struct{ UUID, URL string }
+	must.Do(json.Unmarshal(e.Append(nil), &spelled))
+	sum := md5.Sum(fmt.Appendf(nil, "%d|%s|%s|%s|%s|%s|%d|%d|%d|%d", e.ID, e.Kind, e.Country, spelled.UUID, spelled.URL, e.Agent, e.UserID, e.Status, e.Bytes, e.Cents))
+	return int64(binary.BigEndian.Uint32(sum[:]))
 }
 
 func oneIf(condition bool) int64 {

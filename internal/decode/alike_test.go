@@ -14,6 +14,7 @@ import (
 	st "github.com/weir/weir/internal/format/spell/spelltest"
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/record"
+	"github.com/weir/weir/test/registrytest"
 )
 
 // outcomesOf spells what became of each record, by its offset.
@@ -58,7 +59,9 @@ func TestAlikeJSONLandsAsSingleRecordsDo(t *testing.T) {
 		r.Value[random.IntN(len(r.Value))] = `0"9,e}`[random.IntN(6)]
 	}
 	records[500].Value = nil
-	compareWithSingles(t, func(topic job.Topic) decoder { return newDecoder(t, topic) }, timedBy("createTime", jsonTopic(eventColumns)), records)
+	topic := timedBy("createTime", jsonTopic(eventColumns))
+	topic.Format.Metadata = []job.Metadata{job.MetaPartition, job.MetaKey}
+	compareWithSingles(t, func(topic job.Topic) decoder { return newDecoder(t, topic) }, topic, records)
 }
 
 const flatSchema = `{"type":"record","name":"R","fields":[
@@ -122,6 +125,27 @@ func TestAvroShortcutLandsWhatItsJSONWould(t *testing.T) {
 	}
 	if shares := compareAvro(t, values); slices.Min(shares[:3]) < 70 || slices.Max(shares[3:]) > 0 {
 		t.Errorf("the shortcut took %v%% of the records: want most for the first three jobs, and none for the rest", shares)
+	}
+}
+
+func TestAvroShortcutFollowsARegistrysSchemas(t *testing.T) {
+	registry := registrytest.Start(t, nil)
+	frames := [2]string{
+		registry.Add("a", registrytest.Schema{Text: flatSchema}),
+		registry.Add("b", registrytest.Schema{Text: `{"type":"record","name":"S","fields":[{"name":"l","type":"int"},
+			{"name":"at","type":{"type":"long","logicalType":"timestamp-micros"}},{"name":"raw","type":{"type":"fixed","name":"F","size":2}}]}`}),
+	}
+	random, records := rand.New(rand.NewPCG(7, 8)), make([]record.Record, 200)
+	for i := range records {
+		records[i] = record.Record{Offset: int64(i), Value: append([]byte(frames[0]), flatRecord(random)...)}
+		if i/15%2 == 1 {
+			records[i].Value = append(binary.AppendVarint([]byte(frames[1]+"\x04"), 1_700_000_000_000_000+int64(i)), 0xff, byte(i))
+		}
+	}
+	topic := timedBy("at", jsonTopic("at:timestamp l:long raw:bytes s:string"))
+	topic.Format.Value, topic.Format.Registry = job.Avro, registry.URL
+	if took := compareWithSingles(t, func(topic job.Topic) decoder { return newDecoder(t, topic) }, topic, records); took < len(records)/2 {
+		t.Errorf("the shortcut took %d of %d records", took, len(records))
 	}
 }
 

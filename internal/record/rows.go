@@ -30,6 +30,14 @@ func (r *Rows) CopyColumns(from *Rows) {
 	r.Columns = copyColumns(r.Columns, from.Columns)
 }
 
+// SizeOf returns the bytes that the columns' values take.
+func SizeOf(columns []*Column) (size int) {
+	for _, c := range columns {
+		size += len(c.Valid) + len(c.Data) + 4*len(c.Offsets) + 8*(len(c.Ints)+len(c.Floats)) + 16*len(c.Decimals) + SizeOf(c.Children)
+	}
+	return size
+}
+
 func copyColumns(to, from []*Column) []*Column {
 	for len(to) < len(from) {
 		to = append(to, new(Column))

@@ -25,18 +25,22 @@ var spares struct {
 	waiting []*spare
 }
 
+// NewBatch returns a spool for one of a lane's batches, which may take over an earlier one's file.
+func NewBatch(dir string) *Spool { return &Spool{dir: dir, batch: true} }
+
 // retire closes a spool's file, at once or when no other has come to need it.
-func retire(dir string, file *os.File, size int64) {
-	if size < minSpareBytes {
+func (s *Spool) retire() {
+	file := s.file
+	if !s.batch || s.failed || s.flushed < minSpareBytes || file.Truncate(s.flushed) != nil {
 		_ = file.Close() // nothing in it is wanted any more
 		return
 	}
-	s := &spare{dir, file}
+	kept := &spare{s.dir, file}
 	spares.Lock()
 	defer spares.Unlock()
-	spares.waiting = append(spares.waiting, s)
+	spares.waiting = append(spares.waiting, kept)
 	time.AfterFunc(spareLife, func() {
-		if takeSpare(func(other *spare) bool { return other == s }) != nil {
+		if takeSpare(func(other *spare) bool { return other == kept }) != nil {
 			_ = file.Close()
 		}
 	})
@@ -54,10 +58,10 @@ func takeSpare(wanted func(*spare) bool) *os.File {
 	return file
 }
 
-// acquire returns a file in dir, whose old content means nothing.
-func acquire(dir string) (*os.File, error) {
-	if file := takeSpare(func(s *spare) bool { return s.dir == dir }); file != nil {
+// acquire returns a file, whose old content means nothing.
+func (s *Spool) acquire() (*os.File, error) {
+	if file := takeSpare(func(other *spare) bool { return s.batch && other.dir == s.dir }); file != nil {
 		return file, nil
 	}
-	return openUnnamed(dir)
+	return openUnnamed(s.dir)
 }

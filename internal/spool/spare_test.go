@@ -11,7 +11,7 @@ import (
 
 func TestASpareFileShowsNothingOfItsPast(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := New(t.TempDir())
+		s := NewBatch(t.TempDir())
 		fill := func(letter byte, size int) *os.File {
 			want := bytes.Repeat([]byte{letter}, size)
 			if _, err := s.Append(nil, want); err != nil {

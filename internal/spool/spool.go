@@ -24,6 +24,9 @@ type Spool struct {
 	file    *os.File
 	flushed int64
 	buffer  []byte
+
+	batch  bool // see NewBatch
+	failed bool // the disk may be full, so the file is not to be kept
 }
 
 // New returns an empty spool that overflows into dir.
@@ -35,6 +38,7 @@ func (s *Spool) Append(extents []Extent, data []byte) ([]Extent, error) {
 	if len(s.buffer)+len(data) <= bufferSize {
 		s.buffer = append(s.buffer, data...)
 	} else if err := s.flush(data); err != nil {
+		s.failed = true
 		return extents, fmt.Errorf("spool in %s: %w", s.dir, err)
 	}
 	if last := len(extents) - 1; last >= 0 && extents[last].Offset+extents[last].Length == offset {
@@ -47,7 +51,7 @@ func (s *Spool) Append(extents []Extent, data []byte) ([]Extent, error) {
 // flush writes the buffer and then data to the file.
 func (s *Spool) flush(data []byte) error {
 	if s.file == nil {
-		file, err := acquire(s.dir)
+		file, err := s.acquire()
 		if err != nil {
 			return err
 		}
@@ -116,9 +120,9 @@ func (s *Spool) ReadAt(p []byte, offset int64) (int, error) {
 // Close frees the spool's memory and disk.
 func (s *Spool) Close() {
 	if s.file != nil {
-		retire(s.dir, s.file, s.flushed)
+		s.retire()
 	}
-	*s = Spool{dir: s.dir}
+	*s = Spool{dir: s.dir, batch: s.batch}
 }
 
 type reader struct {

@@ -17,6 +17,9 @@ const (
 	// maxRoutes bounds the schemas that a shortcut remembers.
 	maxRoutes = 64
 
+	// maxShortRecord leaves the limit on a record's JSON to Translate.
+	maxShortRecord = 64 << 10
+
 	// Times in the years 1970 to 9999 are spelled in a form that reads back unchanged.
 	daysTo10000   = 2_932_897
 	microsTo10000 = daysTo10000 * 24 * int64(time.Hour/time.Microsecond)
@@ -61,7 +64,7 @@ func (s *shortcut) Offer(data []byte) (*record.Type, bool) {
 		}
 	}
 	b := &s.batch
-	if b.count == len(b.records) || b.count > 0 && writer != s.last.schema || s.routeOf(writer) == nil {
+	if b.count == len(b.records) || len(data) > maxShortRecord || b.count > 0 && writer != s.last.schema || s.routeOf(writer) == nil {
 		return nil, false
 	}
 	b.records[b.count], b.at[b.count] = data, 0

@@ -108,7 +108,7 @@ func (c *column) tryDictionary(w *writer) {
 // endDictionary moves the dictionary to the spool. The chunk's later pages are PLAIN.
 func (c *column) endDictionary(w *writer, s *spool.Spool) error {
 	d := c.dictionary
-	c.dictionary = nil
+	c.dictionary, c.data.rests = nil, 0 // how indexes compress says nothing of values
 	c.bounds.include(c.leaf, d.plain)
 	return w.writePage(s, &c.dictionaryPage, meta.PageHeader{
 		Type:                 meta.DictionaryPage,

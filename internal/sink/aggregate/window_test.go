@@ -27,3 +27,13 @@ func TestWindowsTileTheDaysOnWhichClocksChange(t *testing.T) {
 		}
 	}
 }
+
+func TestUTCWindowsAreThoseOfAZoneWithNoOffset(t *testing.T) {
+	for _, length := range []time.Duration{time.Second, 15 * time.Minute, 24 * time.Hour} {
+		for micros := int64(-3e11); micros < 3e11; micros += 999_999_937 {
+			if got, want := windowStart(micros, length, time.UTC), windowStart(micros, length, time.FixedZone("", 0)); got != want {
+				t.Fatalf("the %s window of %d starts at %d, want %d", length, micros, got, want)
+			}
+		}
+	}
+}

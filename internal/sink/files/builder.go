@@ -57,7 +57,7 @@ func (s *Sink) NewBuilderOf(memory int64, writer format.Writer, newRouter func(t
 }
 
 func (b *builder) start() {
-	b.batch = batch{spool: spool.New(b.sink.SpoolDir), byKey: map[fileKey]*openFile{}, versions: sink.Versions{}}
+	b.batch = batch{spool: spool.NewBatch(b.sink.SpoolDir), byKey: map[fileKey]*openFile{}, versions: sink.Versions{}}
 }
 
 func (b *builder) Screen(_ context.Context, p record.Partition, outcomes *record.Outcomes) error {
@@ -96,10 +96,12 @@ func (b *builder) Append(p record.Partition, outcomes *record.Outcomes) error {
 
 func (b *builder) write(run *parcel) error {
 	settings := &b.sink.Job.Sink
-	if b.relay.wanted(run.rows.Len() >= minRelayedRows && b.size >= minRelayedBatch && settings.MaxFileSize >= minRelayedFile) {
+	values := len(run.rows.Schema) == 0 || settings.Format == job.Text
+	busy := run.rows.Len() >= minRelayedRows && b.size >= minRelayedBatch && settings.MaxFileSize >= minRelayedFile
+	if b.relay.wanted(busy) && run.copySize(values)*maxParcels <= b.budget/relayShare {
 		err := b.await(maxParcels - 1)
 		if err == nil {
-			b.relay.send(run, len(run.rows.Schema) == 0 || settings.Format == job.Text)
+			b.relay.send(run, values)
 		}
 		return err
 	}

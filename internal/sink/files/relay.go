@@ -17,6 +17,9 @@ const (
 	// maxParcels is how many runs may be on their way. The batch's size lags by as many.
 	maxParcels = 6
 
+	// The copies may take one part in so many of the builder's budget, besides it.
+	relayShare = 4
+
 	// Below these, the hand-over costs more than it saves, or the lag would be felt.
 	minRelayedRows  = 64
 	minRelayedBatch = 1 << 20
@@ -54,6 +57,14 @@ func (p *parcel) deliver() {
 		}
 		d.size, d.memory = d.file.Size(), d.file.Memory()
 	}
+}
+
+func (p *parcel) copySize(values bool) int64 {
+	size := record.SizeOf(p.rows.Columns)
+	for i := 0; values && i < len(p.rows.Values); i++ {
+		size += len(p.rows.Values[i])
+	}
+	return int64(size)
 }
 
 // copyFrom takes all that a format reads, so that the decoder and router can reuse theirs.

@@ -16,6 +16,7 @@ import (
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/spool"
+	"github.com/weir/weir/internal/format/parquet"
 )
 
 // byParity reuses its memory, as real routers do.
@@ -37,6 +38,8 @@ func build(t *testing.T, cores int, kind job.FileFormat, w format.Writer, budget
 	defer b.Drop()
 	for first := 0; first < 40_000; first += 500 {
 		rows := ft.Events(first, 500)
+		nested := ft.Rows(uint64(first), ft.Fields("n:list<struct<a:decimal(9,2),b:map<double>>>"), 500)
+		rows.Schema, rows.Columns = slices.Concat(rows.Schema, nested.Schema), append(rows.Columns, nested.Columns...)
 		if err := b.Append(record.Partition{}, &record.Outcomes{Rows: rows}); err != nil {
 			return nil, relayed, err
 		}
@@ -44,6 +47,7 @@ func build(t *testing.T, cores int, kind job.FileFormat, w format.Writer, budget
 		for i, c := range rows.Columns { // the decoder's next run overwrites them
 			clear(c.Ints)
 			clear(c.Data)
+			c.Truncate(0)
 			clear(rows.Values[i])
 		}
 	}
@@ -62,16 +66,18 @@ func build(t *testing.T, cores int, kind job.FileFormat, w format.Writer, budget
 }
 
 func TestRelayedFilesEqualTheLanesOwn(t *testing.T) {
-	for kind, newWriter := range map[job.FileFormat]func(job.Compression) format.Writer{job.JSONLines: lines.NewJSON, job.Text: lines.NewText} {
-		for _, budget := range []int64{64 << 20, 400 << 10} {
-			want, relayedAlone, err := build(t, 1, kind, newWriter(job.Uncompressed), budget)
-			ft.Must(t, err)
-			got, relayed, err := build(t, 2, kind, newWriter(job.Uncompressed), budget)
-			ft.Must(t, err)
-			if relayedAlone || !relayed || len(got) != 2 || !slices.EqualFunc(got, want, bytes.Equal) {
-				t.Errorf("%s in %d bytes: the %d files differ, or relaying was %v on one core and %v on two", kind, budget, len(got), relayedAlone, relayed)
-			}
+	writers := map[job.FileFormat]func(job.Compression) format.Writer{job.JSONLines: lines.NewJSON, job.Text: lines.NewText, job.Parquet: parquet.NewWriter}
+	for kind, newWriter := range writers {
+		want, relayedAlone, err := build(t, 1, kind, newWriter(job.Uncompressed), 64<<20)
+		ft.Must(t, err)
+		got, relayed, err := build(t, 2, kind, newWriter(job.Uncompressed), 64<<20)
+		ft.Must(t, err)
+		if relayedAlone || !relayed || len(got) != 2 || !slices.EqualFunc(got, want, bytes.Equal) {
+			t.Errorf("%s: the %d files differ, or relaying was %v on one core and %v on two", kind, len(got), relayedAlone, relayed)
 		}
+	}
+	if _, relayed, err := build(t, 2, job.JSONLines, lines.NewJSON(job.Uncompressed), 1<<20); relayed || err != nil {
+		t.Errorf("with no memory for copies, relayed is %v, and the error %v", relayed, err)
 	}
 	if n := busyBuilders.Load(); n != 0 {
 		t.Errorf("%d builders still count as busy", n)
