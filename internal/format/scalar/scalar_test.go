@@ -5,15 +5,17 @@ import (
 	"strings"
 	"testing"
 
-	ft "github.com/weir/weir/internal/format/formattest"
 	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/timefmt"
 )
 
 func newConverter(t *testing.T, typ string) *Converter {
 	times, err := timefmt.NewParser("auto", nil)
-	ft.Must(t, err)
-	return &Converter{Column: record.NewColumn(ft.Fields("v:" + typ)[0].Type), Times: times}
+	parsed, typeErr := record.ParseType(typ)
+	if err != nil || typeErr != nil {
+		t.Fatal(err, typeErr)
+	}
+	return &Converter{Column: record.NewColumn(parsed), Times: times}
 }
 
 // convert returns the plain text of the value, or the error.
