@@ -1,16 +1,16 @@
 package main
 
 import (
-	"encoding/json"
 	"crypto/md5"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/workload"
 	"github.com/weir/weir/bench/must"
+	"github.com/weir/weir/internal/workload"
 )
 
 // expectation says how to read a workload's output, and what must be found.

@@ -13,10 +13,10 @@ import (
 	"github.com/weir/weir/internal/format"
 	ft "github.com/weir/weir/internal/format/formattest"
 	"github.com/weir/weir/internal/format/lines"
+	"github.com/weir/weir/internal/format/parquet"
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/spool"
-	"github.com/weir/weir/internal/format/parquet"
 )
 
 // byParity reuses its memory, as real routers do.
