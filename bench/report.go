@@ -24,8 +24,8 @@ type report struct {
 
 func (r report) String() string {
 	return "\n## Steady state\n\nThe difference between a small run and a large one, which takes out start-up and warm-up. " +
-		"It is " + unknown + " if a size has no good run, or if the sizes' costs overlap.\n" + r.steadyTable() +
-		"\n## Weir against each peer\n\nAll but the first are of the large run. Output is Weir's over the peer's; the rest say how many times better Weir is.\n" +
+		"It is " + unknown + " if a size has no good run, or if the sizes' costs overlap, and it is rough if they differ by under a few seconds.\n" + r.steadyTable() +
+		"\n## Weir against each peer\n\nSteady rate is from the table above, and the other columns compare the large runs. Output is Weir's over the peer's; the rest say how many times better Weir is.\n" +
 		r.ratioTable() +
 		"\n## Runs\n\nMedians, with the least and the most in brackets. CPU is the contender's own, user and system. 1 MB is a million bytes.\n" +
 		r.runTable() + r.notes()
@@ -58,7 +58,7 @@ func (r report) rate(workload, contender string) float64 {
 }
 
 func (r report) steadyTable() string {
-	table := figures.Header("Workload", "Contender", "Sizes", "Records a CPU-second", "CPU ns a record", "Against Weir's headline", "Start-up CPU s")
+	table := figures.Header("Workload", "Contender", "Sizes", "Records a CPU-second", "CPU ns a record", "CPU over Weir's headline", "Start-up CPU s")
 	for workload, c := range r.pairs() {
 		sizes := r.sizesOf(workload)
 		cells := []string{unknown, unknown, unknown, unknown}

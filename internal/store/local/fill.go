@@ -44,10 +44,12 @@ func fill(ctx context.Context, file *os.File, content io.Reader) error {
 
 // readBlock is short only at the end. io.ReadFull would hide a source's own io.ErrUnexpectedEOF.
 func readBlock(content io.Reader, block []byte) (n int, err error) {
-	for more := 0; n < len(block) && err == nil; n += more {
+	for n < len(block) && err == nil {
+		var more int
 		more, err = content.Read(block[n:])
+		n += more
 	}
-	if err == io.EOF { //nolint:errorlint // a wrapped one is a failure
+	if err == io.EOF { // a wrapped one is a failure
 		err = nil
 	}
 	return n, err
