@@ -39,7 +39,7 @@ func outcomesOf(d decoder, records []record.Record, runs int) (spelled []string,
 func compareWithSingles(t *testing.T, start func(job.Topic) decoder, topic job.Topic, records []record.Record) int {
 	t.Helper()
 	single := topic
-	topic.ColumnsOnly = true
+	single.KeepsText = true
 	got, untranslated := outcomesOf(start(topic), records, 100)
 	for i, r := range records {
 		r.Offset = 0

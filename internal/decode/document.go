@@ -62,7 +62,7 @@ type sighting struct {
 
 func (p *plan) newDocument() *document {
 	d := &document{translator: p.translators.value, reader: json.NewReader(p.targets), newFields: p.Format.NewFields, rescued: p.rescued, witness: p.witness}
-	if s, ok := d.translator.(format.Shortcutter); ok && p.ColumnsOnly && len(p.rows.Schema) > 0 {
+	if s, ok := d.translator.(format.Shortcutter); ok && !p.KeepsText && len(p.rows.Schema) > 0 {
 		d.shortcut = s.NewShortcut(p.targets, d.mindsNewFields())
 	}
 	return d

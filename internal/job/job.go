@@ -54,8 +54,7 @@ type Topic struct {
 	Operands  []Operand
 	TableKey  []string // output columns; with any, a row can be a delete
 	Timed     bool     // the sink may add EventTimeColumn
-
-	ColumnsOnly bool // the sink has no use for the text of a value that is read into columns
+	KeepsText bool     // the sink writes each value's text, even if it is read into columns too
 }
 
 // Expression is the text of a filter or a derived column, which is not checked here.

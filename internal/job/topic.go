@@ -51,7 +51,7 @@ func (t *Topic) chooseShape(j *Job) {
 	if t.DedupeKey, t.Operands = j.Dedupe.Key, j.Aggregate.Operands(); j.Aggregate.Window == "" {
 		t.TableKey = j.Sink.Key
 	}
-	t.Timed, t.ColumnsOnly = j.Sink.Kind == Iceberg, j.Sink.Format != Text
+	t.Timed, t.KeepsText = j.Sink.Kind == Iceberg, output == Text
 	asSent := output == Text || output == JSONLines && f.Value == JSON && len(f.Metadata)+len(t.Derive)+len(t.Operands) == 0 && f.NewFields == ""
 	asSent = asSent && f.Envelope != DebeziumEnvelope
 	switch {
