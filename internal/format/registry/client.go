@@ -84,7 +84,7 @@ func refusedWith(err error) int {
 	return 0
 }
 
-// call gets a path, whose parts are escaped already, or posts to it if there is a body.
+// call gets a path, whose parts are escaped already and which may end in a query, or posts to it if there is a body.
 // Any error but errTooLong is an Outage.
 func (c *Client) call(ctx context.Context, path string, body []byte) (*entry, error) {
 	e, err := c.exchange(ctx, path, body)
@@ -129,7 +129,10 @@ func (c *Client) request(ctx context.Context, path string, body []byte) (*http.R
 	if body != nil {
 		method = http.MethodPost
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.base.JoinPath(path).String(), bytes.NewReader(body))
+	path, query, _ := strings.Cut(path, "?")
+	address := c.base.JoinPath(path)
+	address.RawQuery = strings.Trim(address.RawQuery+"&"+query, "&")
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

@@ -122,6 +122,23 @@ func TestReferences(t *testing.T) {
 	expect(t, texts(r.URL), add(strings.Repeat("x", 17<<20)), "reject", "16 MB")
 }
 
+func TestASoftDeletedReferenceIsStillRead(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		switch request.URL.RequestURI() {
+		case "/schemas/ids/1?tenant=a":
+			fmt.Fprint(w, `{"schema":"top","references":[{"name":"n","subject":"old","version":1}]}`)
+		case "/subjects/old/versions/1?tenant=a&deleted=true":
+			fmt.Fprint(w, `{"schema":"old"}`)
+		default:
+			http.Error(w, `{"error_code":40401}`, http.StatusNotFound)
+		}
+	}))
+	defer server.Close()
+	u, err := url.Parse(server.URL + "?tenant=a")
+	ft.Must(t, err)
+	expect(t, texts(u), string(AppendFrame(nil, 1)), "[{n old}]top", "")
+}
+
 func TestErrorsHoldNoCredentials(t *testing.T) {
 	r := registrytest.Start(t, url.UserPassword("me", "right"))
 	frame := r.Add("s", registrytest.Schema{Text: "x"})

@@ -95,7 +95,8 @@ func (c *Client) resolve(ctx context.Context, e *entry) (*Schema, error) {
 				continue
 			}
 			seen[l] = true
-			inner, err := c.call(ctx, fmt.Sprintf("%s/%d", versions(l.Subject), l.Version), nil)
+			// Records outlive a soft delete of their schema, and of those that it refers to.
+			inner, err := c.call(ctx, fmt.Sprintf("%s/%d?deleted=true", versions(l.Subject), l.Version), nil)
 			if err != nil {
 				return fmt.Errorf("schema %d refers to %q: %w", e.ID, l.Name, err)
 			}
