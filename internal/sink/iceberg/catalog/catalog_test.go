@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"bytes"
+	"compress/gzip"
 	"errors"
 	"io/fs"
 	"net/url"
@@ -66,6 +68,20 @@ func TestAChangeKeepsWhatOnlyOtherWritersKnow(t *testing.T) {
 	} {
 		if !strings.Contains(string(text), kept) {
 			t.Errorf("%s is not in %s", kept, text)
+		}
+	}
+}
+
+func TestBothNamesOfGzippedMetadata(t *testing.T) {
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	must(t, errors.Join(json.MarshalWrite(packer, &Metadata{UUID: "mine"}), packer.Close()))
+	dir := t.TempDir()
+	w := Warehouse{local.Open(dir), &url.URL{Scheme: "file", Path: dir}}
+	for _, name := range []string{"1-a.gz.metadata.json", "1-a.metadata.json.gz"} {
+		must(t, w.Write(t.Context(), w.Location(name), packed.Bytes()))
+		if table, err := w.ReadTable(t.Context(), "a.b", w.Location(name)); err != nil || table.UUID != "mine" {
+			t.Errorf("%s gives %v, %v", name, table, err)
 		}
 	}
 }

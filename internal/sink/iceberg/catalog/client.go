@@ -25,6 +25,8 @@ const (
 	maxErrorBytes = 64 << 10
 	maxShown      = 300 // characters of a server's complaint
 
+	statusLoginExpired = 419 // the protocol lets a server send this in place of 401
+
 	loginFix = "check sink.rest.token or sink.rest.credential, and that user's rights"
 )
 
@@ -77,15 +79,20 @@ func statusOf(err error) int {
 	return 0
 }
 
+// tokenRefused reports whether the token is wrong, has expired or has been revoked.
+func tokenRefused(err error) bool {
+	return statusOf(err) == http.StatusUnauthorized || statusOf(err) == statusLoginExpired
+}
+
 // call sends body and reads the answer into reply. Either may be nil.
 func (c *REST) call(ctx context.Context, method, route string, body, reply any) error {
 	err := c.send(ctx, method, route, body, reply)
-	if statusOf(err) == http.StatusUnauthorized && c.login != nil { // the token may have been revoked
+	if tokenRefused(err) && c.login != nil {
 		c.token.Store(nil)
 		err = c.send(ctx, method, route, body, reply)
 	}
 	switch status := statusOf(err); {
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case tokenRefused(err) || status == http.StatusForbidden:
 		return halt.Errorf(halt.Failed, "%w", err).Try(loginFix)
 	case status/100 == 3:
 		return halt.Errorf(halt.Failed, "%w", err).Try("set sink.catalog to the catalog's own address, not one that redirects")
@@ -162,7 +169,7 @@ func (c *REST) bearer(ctx context.Context) (string, error) {
 	token, err := c.login.Token(context.WithValue(ctx, oauth2.HTTPClient, c.client))
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		err = fmt.Errorf("%s answered %s to the login%s", c.login.TokenURL, refused.Response.Status, c.detail(refused.ErrorCode, ""))
-		if status := refused.Response.StatusCode; status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
+		if status := refused.Response.StatusCode; status < http.StatusInternalServerError && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout {
 			err = halt.Errorf(halt.Failed, "%w", err).Try(loginFix)
 		}
 	}

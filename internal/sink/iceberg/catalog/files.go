@@ -44,7 +44,7 @@ func (w Warehouse) ReadTable(ctx context.Context, name Name, file string) (*Tabl
 		return nil, err
 	}
 	t, text := &Table{Name: name, File: file}, io.Reader(bytes.NewReader(content))
-	if strings.HasSuffix(file, ".gz"+metadataEnding) {
+	if strings.HasSuffix(file, ".gz"+metadataEnding) || strings.HasSuffix(file, metadataEnding+".gz") {
 		text, err = gzip.NewReader(text)
 	}
 	if err == nil {
