@@ -16,6 +16,9 @@ import (
 // maxLooks bounds how often a move starts again because another write crossed it.
 const maxLooks = 4
 
+// emptyMD5 is the sum of no bytes. A bucket with Object Lock takes no upload without one.
+const emptyMD5 = "1B2M2Y8AsgTpgAmY7PhCfg=="
+
 func (s *Store) move(ctx context.Context, from, to string, overwrite bool) (err error) {
 	if from == to { // it would pass for its own copy, and be removed
 		return fs.ErrExist
@@ -76,7 +79,7 @@ func (w write) copy(ctx context.Context, source object) error {
 		return err
 	}
 	if source.size == 0 { // there is no range to copy
-		return w.put(ctx, strings.NewReader(""), nil)
+		return w.put(ctx, strings.NewReader(""), aws.String(emptyMD5))
 	}
 	from := httpbinding.EscapePath(w.bucket+"/"+source.key, false)
 	return w.inParts(ctx, func(upload *string, number int32) (*string, bool, error) {

@@ -2,7 +2,9 @@ package s3
 
 import (
 	"context"
+	"crypto/md5"
 	"crypto/tls"
+	"encoding/base64"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -153,6 +155,24 @@ func TestAnEmptyReplyIsNoAnswer(t *testing.T) {
 	_, read := s.Read(t.Context(), "a")
 	for _, err := range []error{list, read, s.Create(t.Context(), "a", strings.NewReader("x")), s.Move(t.Context(), "a", "b")} {
 		wantError(t, err, false, "not S3's")
+	}
+}
+
+func TestAnEmptyFileMovesInABucketThatDemandsChecksums(t *testing.T) {
+	s := openMock(t, func(w http.ResponseWriter, r *http.Request) {
+		switch sum := md5.Sum(must(io.ReadAll(r.Body))); {
+		case r.URL.Query().Has("uploads"):
+			fmt.Fprint(w, "<ListMultipartUploadsResult><IsTruncated>false</IsTruncated></ListMultipartUploadsResult>")
+		case r.Method == http.MethodPut && r.Header.Get("Content-MD5") != base64.StdEncoding.EncodeToString(sum[:]):
+			refuse(400, "InvalidRequest")(w, r)
+		case r.Method == http.MethodPut || r.URL.Path == "/lake/root/empty":
+			w.Header().Set("ETag", `"1"`)
+		default:
+			refuse(404, "NoSuchKey")(w, r)
+		}
+	})
+	if err := s.Move(t.Context(), "empty", "moved"); err != nil {
+		t.Error(err)
 	}
 }
 
