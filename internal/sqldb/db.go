@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/x509"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net/url"
@@ -36,6 +37,7 @@ type dialect struct {
 	prologue    string             // runs first in each transaction; may be empty
 	contended   func(error) bool   // the transaction was rolled back, and may succeed at once
 	denied      func(error) bool   // the server refuses the login, or has no such database; nil if it never does
+	readOnly    func(error) bool   // the server takes no writes; nil if there is no server
 	isolation   sql.IsolationLevel // lets a writer that waited for a lock see what its holder wrote
 
 	authorityOption string // the URL's option for whom TLS trusts
@@ -116,12 +118,12 @@ func (db *DB) Read(ctx context.Context, work func(*Tx) error) error {
 func (db *DB) transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions, work func(*Tx) error) error {
 	ctx, cancel := context.WithTimeout(ctx, txTimeout)
 	defer cancel()
-	return db.untilUncontended(ctx, func() error {
+	return db.untilUncontended(ctx, func() (err error) {
 		conn, err := pool.Conn(ctx)
 		if err != nil {
 			return err
 		}
-		defer conn.Close()
+		defer func() { db.release(conn, err) }()
 		sqlTx, err := db.begin(ctx, cancel, conn, options)
 		if err != nil {
 			return err
@@ -136,6 +138,15 @@ func (db *DB) transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions
 		}
 		return sqlTx.Commit()
 	})
+}
+
+// release returns a connection to its pool, unless it leads to a server that takes no writes.
+// After a failover the old primary stays up, and only a new connection finds the new one.
+func (db *DB) release(conn *sql.Conn, failure error) {
+	if db.dialect.readOnly != nil && db.dialect.readOnly(failure) {
+		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // which makes the pool discard it
+	}
+	_ = conn.Close() // it can only complain that it is closed already
 }
 
 // begin gives up early on a server, since nothing there can hold up a BEGIN: after a failover, or

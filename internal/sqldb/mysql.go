@@ -17,6 +17,7 @@ const (
 	mysqlTooManyColumns  = 1117
 	mysqlLockWaitTimeout = 1205
 	mysqlDeadlock        = 1213
+	mysqlNoPrimaryKey    = 3750 // under sql_require_primary_key
 )
 
 var mysql = dialect{
@@ -33,6 +34,10 @@ var mysql = dialect{
 		e, ok := errors.AsType[*driver.MySQLError](err)
 		return ok && slices.Contains([]uint16{1044, 1045, 1049, 1698}, e.Number)
 	},
+	readOnly: func(err error) bool {
+		e, ok := errors.AsType[*driver.MySQLError](err)
+		return ok && slices.Contains([]uint16{1290, 1792, 1836}, e.Number)
+	},
 	contended: func(err error) bool {
 		e, ok := errors.AsType[*driver.MySQLError](err)
 		return ok && (e.Number == mysqlDeadlock || e.Number == mysqlLockWaitTimeout)
@@ -43,7 +48,7 @@ var mysql = dialect{
 	maxStatement: "SELECT @@max_allowed_packet - 64", savepoint: "SAVEPOINT weir", refused: mysqlRefused,
 	faulty: func(err error) bool {
 		e, ok := errors.AsType[*driver.MySQLError](err)
-		return ok && (string(e.SQLState[:2]) == "42" || e.Number == mysqlTooManyColumns)
+		return ok && (string(e.SQLState[:2]) == "42" || e.Number == mysqlTooManyColumns || e.Number == mysqlNoPrimaryKey)
 	},
 }
 

@@ -21,6 +21,7 @@ import (
 const (
 	postgresSerializationFailure = "40001"
 	postgresDeadlock             = "40P01"
+	postgresReadOnly             = "25006"
 )
 
 var postgres = dialect{
@@ -39,6 +40,10 @@ var postgres = dialect{
 	denied: func(err error) bool {
 		e, ok := errors.AsType[*pgconn.PgError](err)
 		return ok && (strings.HasPrefix(e.Code, "28") || e.Code == "3D000")
+	},
+	readOnly: func(err error) bool {
+		e, ok := errors.AsType[*pgconn.PgError](err)
+		return ok && e.Code == postgresReadOnly
 	},
 	contended: func(err error) bool {
 		e, ok := errors.AsType[*pgconn.PgError](err)

@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"bytes"
 	"encoding/hex"
 	"errors"
 	"slices"
@@ -69,6 +70,17 @@ var postgresKinds = map[string]record.Kind{
 	"date": record.Date, "timestamp": record.Timestamp, "timestamptz": record.Timestamp, "json": record.JSON, "jsonb": record.JSON,
 }
 
+// postgresNumeric reads a precision and a scale. The scale is 11 bits with a sign: since
+// PostgreSQL 15 it may exceed the precision, or be negative and so round before the point.
+func postgresNumeric(modifier int) (_ record.Type, keeps func([]byte) bool) {
+	precision, scale := modifier>>16, (modifier&0x7FF^0x400)-0x400
+	if scale >= 0 {
+		return decimalOf(max(precision, scale), scale), nil
+	}
+	zeros := bytes.Repeat([]byte("0"), -scale)
+	return decimalOf(precision-scale, 0), func(text []byte) bool { return string(text) == "0" || bytes.HasSuffix(text, zeros) }
+}
+
 func postgresDescribe(t *Tx, table string) (d Description, err error) {
 	type row struct {
 		ColumnInfo
@@ -91,7 +103,7 @@ func postgresDescribe(t *Tx, table string) (d Description, err error) {
 		r.Type.Kind, r.Digits, r.NoNUL = postgresKinds[r.base], -1, true
 		switch {
 		case r.base == "numeric" && r.modifier >= header:
-			r.Type = decimalOf((r.modifier-header)>>16, (r.modifier-header)&0xFFFF)
+			r.Type, r.Keeps = postgresNumeric(r.modifier - header)
 		case r.base == "money":
 			r.Type = decimalOf(18, 2)
 		case r.Type.Kind == record.String && r.modifier >= header:
@@ -108,6 +120,6 @@ func postgresDescribe(t *Tx, table string) (d Description, err error) {
 	}
 	d.Uniques, err = readUniques(t, `SELECT i.indexrelid::text, a.attname FROM pg_index i
 		JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = ANY ((i.indkey::int2[])[:i.indnkeyatts - 1])
-		WHERE i.indrelid = to_regclass(?) AND i.indisunique AND i.indimmediate AND i.indpred IS NULL AND i.indexprs IS NULL`, table)
+		WHERE i.indrelid = to_regclass(?) AND i.indisunique AND i.indisvalid AND i.indimmediate AND i.indpred IS NULL AND i.indexprs IS NULL`, table)
 	return d, err
 }

@@ -5,6 +5,7 @@ package sqldb_test
 import (
 	"errors"
 	"net/url"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -20,6 +21,7 @@ func TestRealPostgres(t *testing.T) { runOnServer(t, realsvc.Postgres) }
 func runOnServer(t *testing.T, fresh func(testing.TB) string) {
 	runSuite(t, fresh)
 	t.Run("deadlock", func(t *testing.T) { testDeadlock(t, fresh(t)) })
+	t.Run("demotion", func(t *testing.T) { testDemotion(t, fresh(t)) })
 	t.Run("login", func(t *testing.T) { testLogin(t, fresh(t)) })
 }
 
@@ -49,6 +51,20 @@ func testDeadlock(t *testing.T, address string) {
 	if tries.Load() < 3 {
 		t.Error("there was no deadlock")
 	}
+}
+
+// testDemotion makes the pool's one connection read-only, as a failover does, while new ones may write.
+func testDemotion(t *testing.T, address string) {
+	db, demote := migrated(t, address), "SET default_transaction_read_only = on"
+	if strings.HasPrefix(address, "mysql") {
+		demote = "SET SESSION TRANSACTION READ ONLY"
+	}
+	must(t, db.Write(t.Context(), exec(demote)))
+	if db.Write(t.Context(), raise("a")) == nil {
+		t.Fatal("the connection is not read-only")
+	}
+	must(t, db.Write(t.Context(), raise("a")))
+	requireCounters(t, db, 0, 1)
 }
 
 func testLogin(t *testing.T, address string) {

@@ -1,0 +1,87 @@
+//go:build services
+
+package sqldb_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/weir/weir/internal/record"
+	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/test/realsvc"
+)
+
+func TestRealMySQLThatDemandsAKeyIsNoOutage(t *testing.T) {
+	faulty := false
+	err := open(t, realsvc.MySQL(t)+"?sql_require_primary_key=1").Write(t.Context(), func(tx *sqldb.Tx) error {
+		err := tx.Create("keyless", []record.Field{{Name: "n", Type: record.Type{Kind: record.Long}}}, nil, false)
+		faulty = tx.Faulty(err)
+		return err
+	})
+	if !faulty {
+		t.Errorf("got %v, want the statement's fault", err)
+	}
+}
+
+// MySQL gives each of these errors the general state HY000.
+func TestRealMySQLBlamesTheRow(t *testing.T) {
+	db := open(t, realsvc.MySQL(t))
+	for table, statements := range map[string][]string{
+		"computed": {"CREATE TABLE computed (v TEXT, id BINARY(16) AS (UUID_TO_BIN(v)) STORED)"},
+		"guarded": {
+			"CREATE TABLE guarded (v TEXT)",
+			"CREATE TRIGGER guard BEFORE INSERT ON guarded FOR EACH ROW SIGNAL SQLSTATE 'HY000' SET MESSAGE_TEXT = 'no'",
+		},
+		"viewed": {"CREATE TABLE base (v TEXT)", "CREATE VIEW viewed AS SELECT v FROM base WHERE v = 'good' WITH CHECK OPTION"},
+	} {
+		for _, statement := range statements {
+			must(t, db.Write(t.Context(), exec(statement)))
+		}
+		err := db.Write(t.Context(), func(tx *sqldb.Tx) error {
+			return tx.Load(sqldb.Table{Name: table, Columns: []sqldb.Column{{Name: "v"}}}, []sqldb.Row{sqldb.Row{}.String("bad")})
+		})
+		if _, refused := errors.AsType[*sqldb.Refusal](err); !refused {
+			t.Errorf("%s: got %v, want a refusal", table, err)
+		}
+	}
+}
+
+func describe(t *testing.T, db *sqldb.DB, table string) (d sqldb.Description) {
+	t.Helper()
+	must(t, db.Read(t.Context(), func(tx *sqldb.Tx) (err error) {
+		d, err = tx.Describe(table)
+		return err
+	}))
+	return d
+}
+
+func TestRealPostgresScalesOutsideThePrecision(t *testing.T) {
+	db := open(t, realsvc.Postgres(t))
+	must(t, db.Write(t.Context(), exec("CREATE TABLE t (hundreds numeric(3,-2), tiny numeric(3,5), usual numeric(12,2))")))
+	columns := describe(t, db, "t").Columns
+	for i, want := range [][2]int{{5, 0}, {5, 5}, {12, 2}} {
+		if c := columns[i]; c.Type.Precision != want[0] || c.Type.Scale != want[1] {
+			t.Errorf("%s is taken for decimal(%d,%d)", c.Declared, c.Type.Precision, c.Type.Scale)
+		}
+	}
+	for text, kept := range map[string]bool{"0": true, "-1200": true, "1250": false, "7": false} {
+		if columns[0].Keeps([]byte(text)) != kept {
+			t.Errorf("numeric(3,-2) keeping %s should be %v", text, kept)
+		}
+	}
+}
+
+// A failed CREATE INDEX CONCURRENTLY leaves such an index, and ON CONFLICT will not use it.
+func TestRealPostgresInvalidIndexIsNoKey(t *testing.T) {
+	db := open(t, realsvc.Postgres(t))
+	for _, statement := range []string{
+		"CREATE TABLE t (id int, other int) PARTITION BY RANGE (id)", "CREATE TABLE part PARTITION OF t DEFAULT",
+		"CREATE UNIQUE INDEX ON ONLY t (id, other)", // invalid until the partition has one
+		"CREATE UNIQUE INDEX ON t (id)",
+	} {
+		must(t, db.Write(t.Context(), exec(statement)))
+	}
+	if uniques := describe(t, db, "t").Uniques; len(uniques) != 1 || len(uniques[0]) != 1 {
+		t.Errorf("got %v, want only the index on id", uniques)
+	}
+}
