@@ -46,6 +46,17 @@ func TestRealMySQLBlamesTheRow(t *testing.T) {
 	}
 }
 
+func TestRealMySQLRefusesToDeleteAKeyThatItCannotSpell(t *testing.T) {
+	db := open(t, realsvc.MySQL(t))
+	must(t, db.Write(t.Context(), exec("CREATE TABLE t (k VARCHAR(9) CHARACTER SET utf8mb3 PRIMARY KEY)")))
+	err := db.Write(t.Context(), func(tx *sqldb.Tx) error {
+		return tx.Delete(sqldb.Table{Name: "t", Columns: []sqldb.Column{{Name: "k"}}}, 1, []sqldb.Row{sqldb.Row{}.String("😀")})
+	})
+	if _, refused := errors.AsType[*sqldb.Refusal](err); !refused {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}
+
 func describe(t *testing.T, db *sqldb.DB, table string) (d sqldb.Description) {
 	t.Helper()
 	must(t, db.Read(t.Context(), func(tx *sqldb.Tx) (err error) {
