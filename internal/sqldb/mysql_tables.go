@@ -91,7 +91,7 @@ func mysqlRefused(err error) string {
 		return "another row has the same value in a unique index, or a key that the table's collation takes for the same"
 	case slices.Contains([]string{"01", "22", "23", "45"}, string(e.SQLState[:2])), // data, constraints and triggers
 		slices.Contains([]uint16{1118, 1300, 1366, 1526, 3819, 3854, 3988}, e.Number), // row size, characters, partitions and checks
-		slices.Contains([]uint16{1369, 1411, 1644}, e.Number):                   // a view's check, a generated column's function, and a SIGNAL of any state
+		slices.Contains([]uint16{1369, 1411, 1644}, e.Number):                         // a view's check, a generated column's function, and a SIGNAL of any state
 		return e.Message
 	default:
 		return ""
