@@ -32,9 +32,9 @@ how many files a day it would make. Nothing is landed.`,
 	}, func(ctx context.Context, a *app.App) error {
 		checks, err := a.Check(ctx)
 		result := checkReport{OK: err == nil, Checks: checks, compacts: a.Job.Sink.Kind == job.Iceberg}
-		if result.OK && a.Job.Sink.Stored() {
+		if result.OK && a.Job.Sink.Stored() && a.Job.Program == "" {
 			// The job is sound whether or not this works.
-			if estimate, err := a.Estimate(ctx, defaultMemory); err == nil {
+			if estimate, err := a.Estimate(ctx, app.DefaultMemory); err == nil {
 				result.Estimate = &estimate
 			} else {
 				c.log.Warn("cannot estimate the files a day", "error", err)

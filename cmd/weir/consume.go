@@ -112,7 +112,7 @@ func (f *consumeFlags) readRange() (r consume.Range, err error) {
 	switch err := errors.Join(failures[:]...); {
 	case err != nil:
 		return r, err
-	case r.To != nil && backwards(r.From, *r.To):
+	case app.RunOptions{From: &r.From, To: r.To}.Backwards():
 		return r, halt.Errorf(halt.Usage, "--from lies after --to").Try("swap them")
 	case f.group == "" && f.cmd.Flags().Changed("group"):
 		return r, halt.Errorf(halt.Usage, "--group is empty")

@@ -20,6 +20,7 @@ type ddlReport struct {
 var whyNoDDL = map[job.SinkKind]string{
 	job.Tables:  "Weir makes this job's SQL table itself, and adds columns to it. There is nothing to run.",
 	job.Iceberg: "Weir makes this job's Iceberg table itself, in its catalog. There is nothing to run.",
+	job.Handler: "A program handles this job's records, so Weir knows of no table.",
 	job.Console: "This job's rows go to standard output, so there is no table.",
 }
 

@@ -76,7 +76,7 @@ func newDemo(c *console) *cobra.Command {
 }
 
 func demoMeans() app.RunOptions {
-	return app.RunOptions{Memory: defaultMemory, SpoolDir: os.TempDir(), DrainTimeout: defaultDrainTimeout}
+	return app.RunOptions{Memory: app.DefaultMemory, SpoolDir: os.TempDir(), DrainTimeout: app.DefaultDrainTimeout}
 }
 
 func (c *console) landAndAudit(ctx context.Context, jobFile string) (*runSummary, *audit.Report, error) {

@@ -28,7 +28,7 @@ If Kafka no longer holds the record, it names the files that it may be in.`,
 	}
 	var p record.Partition
 	var offset int64
-	options := app.RunOptions{Memory: defaultMemory}
+	options := app.RunOptions{Memory: app.DefaultMemory}
 	cmd.Flags().StringVar(&options.SpoolDir, "spool-dir", os.TempDir(), "the `FOLDER` for copies of the files being read")
 	runJob := jobCommand(c, cmd, func(ctx context.Context, a *app.App) error {
 		location, err := a.Locate(ctx, p, offset, options)

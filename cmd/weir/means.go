@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -11,17 +10,12 @@ import (
 	"github.com/weir/weir/internal/job"
 )
 
-const (
-	defaultMemory       = 512 << 20
-	defaultDrainTimeout = 30 * time.Second
-)
-
 // addMeansFlags adds the flags that bound a process that lands, and returns what reads them.
 func addMeansFlags(cmd *cobra.Command) func() (app.RunOptions, error) {
 	var o app.RunOptions
 	memory := cmd.Flags().String("memory", "512MB", "the whole process's memory budget, as a `SIZE`")
 	cmd.Flags().StringVar(&o.SpoolDir, "spool-dir", os.TempDir(), "the `FOLDER` in which files are built")
-	cmd.Flags().DurationVar(&o.DrainTimeout, "drain-timeout", defaultDrainTimeout, "how long a stop may take to commit what was read")
+	cmd.Flags().DurationVar(&o.DrainTimeout, "drain-timeout", app.DefaultDrainTimeout, "how long a stop may take to commit what was read")
 	return func() (_ app.RunOptions, err error) {
 		if o.Memory, err = parseMemory(*memory); err == nil && o.DrainTimeout <= 0 {
 			err = halt.Errorf(halt.Usage, "--drain-timeout must be above zero")

@@ -36,7 +36,7 @@ wait until it is landed.
 	n := cmd.Flags().Int("splits", 0, "make `N` even splits (default: one for each partition)")
 	return jobCommand(c, cmd, func(ctx context.Context, a *app.App) error {
 		var fromErr, toErr error
-		options := app.RunOptions{Memory: defaultMemory, DrainTimeout: defaultDrainTimeout}
+		options := app.RunOptions{Memory: app.DefaultMemory, DrainTimeout: app.DefaultDrainTimeout}
 		zone, now := a.Job.Default.Time.Zone, time.Now()
 		options.From, fromErr = from.read(zone, now)
 		options.To, toErr = to.read(zone, now)

@@ -28,7 +28,7 @@ It refuses if Kafka has lost any of their records. The job may be running.`,
 	}
 	from, to := newTimeFlag(cmd, "from", "the first event `TIME`"), newTimeFlag(cmd, "to", "the event `TIME` to stop before")
 	execute := cmd.Flags().Bool("execute", false, "make the change")
-	options := app.RunOptions{Memory: defaultMemory}
+	options := app.RunOptions{Memory: app.DefaultMemory}
 	cmd.Flags().StringVar(&options.SpoolDir, "spool-dir", os.TempDir(), "the `FOLDER` in which files are built; it must hold all of the new ones")
 	return jobCommand(c, cmd, func(ctx context.Context, a *app.App) error {
 		zone, now := a.Job.Default.Time.Zone, time.Now()

@@ -56,7 +56,7 @@ func newReplay(c *console) *cobra.Command {
 once, and leave the rejects. Kafka need not hold them still, and the job may be running.`,
 		Example: "  weir rejects replay orders.yaml --dry-run\n  weir rejects replay orders.yaml",
 	}
-	options := app.RunOptions{Memory: defaultMemory}
+	options := app.RunOptions{Memory: app.DefaultMemory}
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "only count what would land")
 	cmd.Flags().StringVar(&options.SpoolDir, "spool-dir", os.TempDir(), "the `FOLDER` in which files are built")
 	return jobCommand(c, cmd, func(ctx context.Context, a *app.App) error {

@@ -77,23 +77,10 @@ of times, beside any other run, and each record lands once.
 }
 
 func checkRange(o app.RunOptions) error {
-	if o.From != nil && o.To != nil && backwards(*o.From, *o.To) {
+	if o.Backwards() {
 		return halt.Errorf(halt.Usage, "--from lies after --to").Try("swap them")
 	}
 	return nil
-}
-
-// backwards reports whether a range is plainly the wrong way round, whatever the log holds.
-func backwards(from, to job.Position) bool {
-	if from.Kind != to.Kind {
-		return from.Kind == job.Latest && to.Kind == job.Earliest
-	}
-	for p, first := range from.Offsets {
-		if end, named := to.Offsets[p]; named && end >= 0 && first > end {
-			return true
-		}
-	}
-	return from.Offset > to.Offset || from.Time.After(to.Time)
 }
 
 // runSummary is what one run committed.

@@ -11,6 +11,7 @@ import (
 	"github.com/weir/weir/internal/decode"
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/sink/program"
 	"github.com/weir/weir/internal/source"
 	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
@@ -22,6 +23,10 @@ type App struct {
 	Ledger      ledger.Ledger
 	Store       store.Store // nil unless rows go to files
 	NewSupplier func(source.Limits) (source.Supplier, error)
+
+	// The code that Job.Program names.
+	Map    decode.Mapper
+	Handle program.Handler
 
 	log       *slog.Logger
 	db        *sqldb.DB

@@ -19,6 +19,9 @@ const maxDeepWorkers = 8
 
 // DeepAudit is Audit, and then compares the output with the source. Of the options, it takes the memory and the spool.
 func (a *App) DeepAudit(ctx context.Context, o RunOptions) (*deep.Report, error) {
+	if err := a.checkProgram(); err != nil {
+		return nil, err
+	}
 	plain, verdict := a.Audit(ctx)
 	if plain == nil {
 		return nil, verdict
@@ -52,7 +55,7 @@ func (a *App) deepConfig(state *ledger.State, o RunOptions) *deep.Config {
 		NewDecoder: func() engine.Decoder {
 			decoder := a.decoder(a.newDraftCatalog(state.Schemas))
 			decoder.Lenient, decoder.Log = true, slog.New(slog.DiscardHandler) // its warnings are for a run
-			return decoder
+			return a.withProgram(decoder)
 		},
 		Workers: int(workers), WorkerMemory: memory / workers, SpoolDir: o.SpoolDir,
 	}

@@ -71,6 +71,8 @@ func (a *App) Redo(ctx context.Context, from, to time.Time, o RunOptions) (Redon
 func (a *App) admitRedo() error {
 	const anew = "land the range anew under another job name and sink, with weir run JOB --from T --to T, where the times are Kafka's"
 	switch j := a.Job; {
+	case j.Program != "":
+		return halt.Errorf(halt.Usage, "weir redo cannot make the rows that a program does").Try(anew)
 	case j.Sink.Kind != job.Files:
 		return halt.Errorf(halt.Usage, "weir redo is only for a sink of plain files").Try(anew)
 	case len(j.Dedupe.Key) > 0 || j.Aggregate.Window != "":

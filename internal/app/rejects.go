@@ -130,7 +130,7 @@ func (a *App) lenientDecoders(schemas decode.Catalog) func() engine.Decoder {
 	return func() engine.Decoder {
 		decoder := a.decoder(schemas)
 		decoder.Lenient = true
-		return decoder
+		return a.withProgram(decoder)
 	}
 }
 

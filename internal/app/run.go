@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,10 @@ import (
 )
 
 const (
+	// DefaultMemory and DefaultDrainTimeout are for a run that is given none.
+	DefaultMemory       = 512 << 20
+	DefaultDrainTimeout = 30 * time.Second
+
 	// MinMemory is the smallest budget: the program's own code, and one lane.
 	MinMemory = codeMemory + minLaneMemory
 
@@ -41,6 +46,23 @@ type RunOptions struct {
 	Wait         bool      // an outage at the start is waited out, as later ones are
 	Stdout       io.Writer // for that sink
 	DryRun       bool      // a replay only counts
+}
+
+// Backwards reports whether the range is plainly the wrong way round, whatever the log holds.
+func (o RunOptions) Backwards() bool {
+	from, to := o.From, o.To
+	if from == nil || to == nil {
+		return false
+	}
+	if from.Kind != to.Kind {
+		return from.Kind == job.Latest && to.Kind == job.Earliest
+	}
+	for p, first := range from.Offsets {
+		if end, named := to.Offsets[p]; named && end >= 0 && first > end {
+			return true
+		}
+	}
+	return from.Offset > to.Offset || from.Time.After(to.Time)
 }
 
 // LimitMemory makes the garbage collector keep the whole process within a budget.
@@ -70,7 +92,7 @@ func atStart[T any](ctx context.Context, log *slog.Logger, o RunOptions, service
 }
 
 func (a *App) prepare(ctx context.Context, o RunOptions) (*engine.Engine, error) {
-	if err := checkSpool(o.SpoolDir); err != nil {
+	if err := cmp.Or(a.checkProgram(), checkSpool(o.SpoolDir)); err != nil {
 		return nil, err
 	}
 	state, sourceErr, ledgerErr, sinkErr := a.reachAll(ctx)
@@ -119,7 +141,7 @@ func (a *App) engineConfig(o RunOptions) engine.Config {
 	}
 	return engine.Config{
 		Job: a.Job, From: o.From, To: o.To, Spans: o.Spans, Ledger: a.Ledger, Sink: a.sink(o),
-		NewSupplier: a.NewSupplier, NewDecoder: func() engine.Decoder { return a.decoder(catalog{a}) },
+		NewSupplier: a.NewSupplier, NewDecoder: func() engine.Decoder { return a.withProgram(a.decoder(catalog{a})) },
 		Lanes: int(lanes), LaneMemory: memory / lanes, DrainTimeout: o.DrainTimeout, Log: a.log,
 	}
 }

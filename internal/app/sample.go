@@ -55,6 +55,9 @@ type SampledRecord struct {
 // Sample reads up to n records, and about maxBytes, from a position, as a first run would. It uses only the source.
 func (a *App) Sample(ctx context.Context, from job.Position, n, maxBytes int) (Sample, error) {
 	result := Sample{Columns: map[string][]SampledColumn{}}
+	if err := a.checkProgram(); err != nil {
+		return result, err
+	}
 	v, err := a.view(ctx, samplerLimits)
 	if err != nil {
 		return result, err

@@ -9,6 +9,7 @@ import (
 	"github.com/weir/weir/internal/sink/files"
 	"github.com/weir/weir/internal/sink/rejects"
 	"github.com/weir/weir/internal/sink/table"
+	"github.com/weir/weir/internal/sink/program"
 )
 
 // closingMemory is for building the files of complete windows, beside the lanes.
@@ -19,6 +20,9 @@ func (a *App) sink(o RunOptions) sink.Sink {
 	s := a.destination(o)
 	if a.Job.Aggregate.Window != "" {
 		s = &aggregate.Sink{Sink: s, Job: a.Job, Ledger: a.Ledger, Buckets: a.layout.Columns(), Memory: closingMemory}
+	}
+	if a.Map != nil {
+		s = program.Mapped{Sink: s}
 	}
 	if len(a.Job.Dedupe.Key) > 0 {
 		s = &dedupe.Sink{Sink: s, Job: a.Job, Ledger: a.Ledger}
@@ -37,6 +41,8 @@ func (a *App) destination(o RunOptions) sink.Sink {
 		return s
 	case job.Console:
 		return &console.Sink{Shelf: shelf, Job: j.Name, NewWriter: writers(j.Sink), Align: j.Sink.Format == job.Grid, Out: o.Stdout, SpoolDir: o.SpoolDir}
+	case job.Handler:
+		return &program.Sink{Shelf: shelf, Handle: a.Handle}
 	case job.Iceberg:
 		return a.iceberg(o)
 	default:

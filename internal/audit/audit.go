@@ -146,7 +146,7 @@ func (a *audit) balance(c *ledger.Commit) {
 	for _, f := range c.Retires {
 		rows[f.Kind] -= f.Rows
 	}
-	landed := rows[ledger.Data] + rows[ledger.Appended] + rows[ledger.Merged] + rows[ledger.Printed]
+	landed := rows[ledger.Data] + rows[ledger.Appended] + rows[ledger.Merged] + rows[ledger.Printed] + rows[ledger.Handled] - rows[ledger.Extra]
 	if landed != counts.Landed || rows[ledger.Rejects] != counts.Rejected {
 		a.problem("commit %d landed %d records and rejected %d, but its files hold %d and %d",
 			c.Number, counts.Landed, counts.Rejected, landed, rows[ledger.Rejects])

@@ -98,11 +98,15 @@ func (d *Decoder) reject(p record.Partition, r *record.Record, reason error) err
 		return &halt.Error{Kind: stop.Kind, Cause: fmt.Errorf("%s: at offset %d: %w", p, r.Offset, reason), Next: stop.Next}
 	}
 	if d.failOnBadRecord {
-		return halt.Errorf(halt.Failed, "%s: the record at offset %d is bad, and on_bad_record is fail: %w", p, r.Offset, reason).
-			Try("fix the job file, set format.on_bad_record: reject, or pass over it: weir offsets reset JOB --partition %s --to %d", p, r.Offset+1)
+		return badRecord(p, r, reason)
 	}
 	d.rejects = append(d.rejects, record.Reject{Record: r, Reason: reason.Error()})
 	return nil
+}
+
+func badRecord(p record.Partition, r *record.Record, reason error) error {
+	return halt.Errorf(halt.Failed, "%s: the record at offset %d is bad, and on_bad_record is fail: %w", p, r.Offset, reason).
+		Try("fix the job file, set format.on_bad_record: reject, or pass over it: weir offsets reset JOB --partition %s --to %d", p, r.Offset+1)
 }
 
 // appendRow may leave part of a row in the columns when it fails.

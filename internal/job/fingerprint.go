@@ -19,6 +19,9 @@ func (j *Job) Fingerprint() map[string]string {
 	if j.Sink.Kind == Iceberg {
 		settings = map[string]string{"sink.url": j.Sink.Name(), "sink.table": j.Sink.Table}
 	}
+	if j.Program != "" {
+		settings["program"] = string(j.Program)
+	}
 	var key, by []string
 	for _, name := range j.Dedupe.Key {
 		if i := slices.IndexFunc(j.typical().Format.Columns, func(c Column) bool { return c.Name == name }); i >= 0 {
@@ -49,8 +52,8 @@ const MeasureKey = "aggregate.measures."
 
 // Name is the sink's URL without its user, password or options.
 func (s Sink) Name() string {
-	if s.Kind == Console {
-		return "stdout"
+	if s.Kind == Console || s.Kind == Handler {
+		return s.URL.Scheme
 	}
 	name := s.URL.Scheme + "://" + s.URL.Host + s.URL.Path
 	if s.Kind == Iceberg {

@@ -10,6 +10,8 @@ import (
 
 // Job is a checked job, with every default filled in and every path absolute.
 type Job struct {
+	Program Program // empty for none
+
 	Name      string
 	Source    Source
 	Default   Topic            // for topics that PerTopic does not name
@@ -33,6 +35,7 @@ func (j *Job) Topic(name string) Topic {
 type Source struct {
 	Brokers      []string
 	Properties   Properties
+	Kinesis      Kinesis        // with a stream, which is then the one topic, there are no brokers
 	Topics       []string       // empty when Pattern is set
 	Pattern      *regexp.Regexp // matches whole names
 	Exclude      *regexp.Regexp // nil, or matches whole names
@@ -122,6 +125,7 @@ const (
 	Tables
 	Console
 	Iceberg
+	Handler // a Go program's
 )
 
 // Sink says where rows go.

@@ -21,6 +21,7 @@ func jobKeys(j *Job, dir string) table {
 		"source.group":        into(&j.Source.Group, text(parseName, "give the group a short name on one line")),
 		"source.max_rate":     into(&j.Source.MaxRate, text(parseRate, "write a number such as 100, or remove the key")),
 		"source.on_data_loss": into(&j.Source.SkipDataLoss, either("fail", "skip")),
+		"program":             into(&j.Program, oneOf(MapProgram, BatchProgram)),
 		"per_topic":           later,
 		"sink.url":            func(v value) error { return j.Sink.readURL(v, dir) },
 		"sink.format":         into(&j.Sink.Format, oneOf(JSONLines, Parquet, Text, CSVFile, TSVFile, Grid)),
@@ -44,6 +45,7 @@ func jobKeys(j *Job, dir string) table {
 		"ledger":              into(&j.Ledger, ledgerURL),
 	}
 	maps.Copy(keys, icebergKeys(&j.Sink.Catalog, dir))
+	maps.Copy(keys, kinesisKeys(&j.Source.Kinesis))
 	maps.Copy(keys, s3Keys(&j.Sink.S3))
 	maps.Copy(keys, kerberosKeys(&j.Sink.Kerberos, dir))
 	maps.Copy(keys, topicKeys(&j.Default, dir))

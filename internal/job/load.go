@@ -142,6 +142,9 @@ func build(root value, defaultName, dir string) (*Job, error) {
 	if err := j.Source.finish(given, j.Default.Time.Zone); err != nil {
 		return nil, err
 	}
+	if err := j.finishProgram(given); err != nil {
+		return nil, err
+	}
 	columns, err := j.Sink.finish(given)
 	if err != nil {
 		return nil, err

@@ -39,6 +39,9 @@ func cleanPath(template string) (string, error) {
 
 // finish checks the sink's keys against each other, and returns the columns that its templates use.
 func (s *Sink) finish(given settings) ([]placeholder, error) {
+	if s.Kind == Handler {
+		return nil, nil
+	}
 	if s.URL == nil {
 		return nil, given["sink"].or(given[""]).errorf("sink.url is missing").Try("add `url:` under sink, and %s", sinkFix)
 	}

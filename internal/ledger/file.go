@@ -24,6 +24,10 @@ const (
 	Appended FileKind = "appended" // Path is their table
 	Merged   FileKind = "merged"   // they changed the rows of a keyed table, or an aggregate
 	Printed  FileKind = "printed"
+	Handled  FileKind = "handled" // a program wrote them, in the commit's transaction
+
+	// Extra is no file either. It counts the rows that a program's records made beyond one each.
+	Extra FileKind = "extra"
 )
 
 // File is one of a commit's files. Its paths are relative to the sink's root.

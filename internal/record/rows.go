@@ -66,13 +66,32 @@ type Outcomes struct {
 	Filtered int64 // the latest event time of the records that the filter dropped, or 0
 	Cursor   int64 // the one that the records were read for
 
+	// Mapped says that a record may have several rows, which lie together. They land or are rejected as one.
+	Mapped bool
+
 	struck  []bool // nil while every row stands
 	strikes int
 }
 
 // Counts tallies the outcomes.
 func (o Outcomes) Counts() Counts {
-	return Counts{Landed: int64(o.Rows.Len() - o.strikes), Rejected: int64(len(o.Rejects)), Dropped: int64(o.Dropped)}
+	landed := o.StandingRows()
+	for i := 1; o.Mapped && i < o.Rows.Len(); i++ {
+		if o.Stands(i) && o.Rows.Records[i] == o.Rows.Records[i-1] {
+			landed--
+		}
+	}
+	return Counts{Landed: landed, Rejected: int64(len(o.Rejects)), Dropped: int64(o.Dropped)}
+}
+
+// StandingRows is how many rows are still to land.
+func (o *Outcomes) StandingRows() int64 { return int64(o.Rows.Len() - o.strikes) }
+
+// Omit strikes out the rows from first up to next, and gives their records no outcome.
+func (o *Outcomes) Omit(first, next int) {
+	for i := first; i < next; i++ {
+		o.strike(i)
+	}
 }
 
 // Stands reports whether row i is still to land.
@@ -80,7 +99,14 @@ func (o *Outcomes) Stands(i int) bool { return o.struck == nil || !o.struck[i] }
 
 // Reject strikes out a row that stands, and keeps its record.
 func (o *Outcomes) Reject(i int, reason string) {
-	o.strike(i)
+	first, next, records := i, i+1, o.Rows.Records
+	for o.Mapped && first > 0 && records[first-1] == records[i] {
+		first--
+	}
+	for o.Mapped && next < len(records) && records[next] == records[i] {
+		next++
+	}
+	o.Omit(first, next)
 	o.Rejects = append(o.Rejects, Reject{o.Rows.Records[i], reason})
 }
 

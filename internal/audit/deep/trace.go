@@ -106,6 +106,8 @@ func (l *locator) destination() string {
 	switch {
 	case l.Job.Aggregate.Window != "":
 		return "rows go into an aggregate"
+	case l.Job.Sink.Kind == job.Handler:
+		return "a program handles the records"
 	case l.Job.Sink.Kind == job.Console:
 		return "rows are printed"
 	case len(l.Job.Sink.Key) > 0:

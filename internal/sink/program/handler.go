@@ -1,0 +1,109 @@
+// Package program holds the sinks of jobs that a Go program takes part in.
+package program
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/record"
+	"github.com/weir/weir/internal/sink"
+	"github.com/weir/weir/internal/sink/rejects"
+)
+
+const (
+	// fullRecords keeps a batch a modest transaction. Its last run may take it past.
+	fullRecords = 10_000
+
+	recordBytes = 256 // what a record takes, twice over, besides its bytes
+	chunkBytes  = 256 << 10
+)
+
+// Record is one of a batch's.
+type Record struct {
+	Partition record.Partition
+	record.Record
+}
+
+// Handler writes a batch in its commit's transaction.
+type Handler func(context.Context, *sql.Tx, []Record) error
+
+// Sink implements sink.Sink, by handing each batch's records to a program.
+type Sink struct {
+	sink.Immediate
+	rejects.Shelf
+	Handle Handler
+}
+
+// Guard implements sink.Sink. What the program writes shares the ledger's fate.
+func (*Sink) Guard(context.Context, map[string]string) error { return nil }
+
+// Probe implements sink.Sink.
+func (*Sink) Probe(context.Context) error { return nil }
+
+// NewBuilder implements sink.Sink.
+func (s *Sink) NewBuilder(memory int64) sink.Builder {
+	return &builder{batch: batch{handle: s.Handle}, budget: memory / 2} // one is built while the last commits
+}
+
+type builder struct {
+	batch
+	budget int64
+}
+
+type batch struct {
+	handle  Handler
+	records []Record
+	chunk   []byte
+	size    int64
+}
+
+func (*builder) Screen(context.Context, record.Partition, *record.Outcomes) error { return nil }
+
+func (b *builder) Append(p record.Partition, o *record.Outcomes) error {
+	for _, r := range o.Rows.Records {
+		kept := record.Record{Offset: r.Offset, Timestamp: r.Timestamp, Key: b.keep(r.Key), Value: b.keep(r.Value)}
+		for _, h := range r.Headers {
+			kept.Headers = append(kept.Headers, record.Header{Key: b.keep(h.Key), Value: b.keep(h.Value)})
+		}
+		b.records, b.size = append(b.records, Record{p, kept}), b.size+int64(r.Size()+recordBytes*(1+len(r.Headers)))
+	}
+	return nil
+}
+
+// keep copies bytes, and leaves nil as it is.
+func (b *batch) keep(data []byte) []byte {
+	if data == nil {
+		return nil
+	}
+	if len(data) >= cap(b.chunk)-len(b.chunk) {
+		b.chunk = make([]byte, 0, max(len(data), chunkBytes))
+	}
+	start := len(b.chunk)
+	b.chunk = append(b.chunk, data...)
+	return b.chunk[start:len(b.chunk):len(b.chunk)]
+}
+
+func (b *builder) Full(bytes int64) bool {
+	return b.size >= min(bytes, b.budget) || len(b.records) >= fullRecords
+}
+
+func (b *builder) Finish() (sink.Output, error) {
+	defer b.Drop()
+	return new(b.batch), nil
+}
+
+func (b *builder) Drop() { b.batch = batch{handle: b.handle} }
+
+func (b *batch) Stage(_ context.Context, c *ledger.Commit) error {
+	if len(b.records) == 0 {
+		return nil
+	}
+	c.Files = append(c.Files, ledger.File{Kind: ledger.Handled, Rows: int64(len(b.records))})
+	c.Effects = append(c.Effects, func(tx *ledger.Tx) error {
+		return tx.Lend(func(ctx context.Context, lent *sql.Tx) error { return b.handle(ctx, lent, b.records) })
+	})
+	return nil
+}
+
+func (*batch) Close(bool) error { return nil }

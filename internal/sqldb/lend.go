@@ -1,0 +1,31 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/weir/weir/internal/halt"
+)
+
+// Lend lets a user's code work in the transaction. Its error is a halt, unless the database is at fault.
+func (t *Tx) Lend(work func(context.Context, *sql.Tx) error) error {
+	// The savepoint goes with the transaction, so it shows whether the code has ended that.
+	if _, err := t.Exec("SAVEPOINT weir_lent"); err != nil {
+		return err
+	}
+	if err := work(t.ctx, t.tx); err != nil {
+		return t.blame(err, halt.Errorf(halt.Failed, "the program could not handle a batch: %w", err))
+	}
+	if _, err := t.Exec("RELEASE SAVEPOINT weir_lent"); err != nil {
+		return t.blame(err, halt.Errorf(halt.Failed, "the program ended the ledger's transaction, or hid an error in it: %w", err).
+			Try("return every error, and do no Commit, Rollback or DDL there; then run weir audit JOB"))
+	}
+	return nil
+}
+
+func (t *Tx) blame(err error, otherwise *halt.Error) error {
+	if t.dialect.contended(err) || t.conn.PingContext(t.ctx) != nil {
+		return err
+	}
+	return otherwise
+}
