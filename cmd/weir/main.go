@@ -58,7 +58,7 @@ func newRoot(c *console) *cobra.Command {
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
 	c.addFlags(root)
-	root.AddCommand(newRun(c), newServe(c), newSuspend(c), newResume(c), newCheck(c), newInit(c), newMigrate(c), newSample(c), newDDL(c), newRejects(c), newStatus(c), newAudit(c), newLocate(c), newOffsets(c), newApply(c), newPlan(c), newRedo(c), newForget(c), newCompact(c), newLedger(c), newTopics(c), newProduce(c), newConsume(c), newDemo(c), newVersion(c))
+	root.AddCommand(newRun(c), newServe(c), newSuspend(c), newResume(c), newCheck(c), newInit(c), newMigrate(c), newSample(c), newDDL(c), newRejects(c), newStatus(c), newAudit(c), newLocate(c), newOffsets(c), newApply(c), newPlan(c), newRedo(c), newForget(c), newCompact(c), newLedger(c), newTopics(c), newProduce(c), newConsume(c), newDemo(c), newSchema(), newVersion(c))
 	return root
 }
 
