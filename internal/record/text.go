@@ -21,9 +21,9 @@ func AppendText(dst []byte, c *Column, i int) []byte {
 	case Int, Long:
 		return strconv.AppendInt(dst, c.Ints[i], 10)
 	case Float:
-		return appendFloat(dst, c.Floats[i], 32)
+		return AppendFloatText(dst, c.Floats[i], 32)
 	case Double:
-		return appendFloat(dst, c.Floats[i], 64)
+		return AppendFloatText(dst, c.Floats[i], 64)
 	case Decimal:
 		return appendDecimal(dst, c.Decimals[i], c.Type.Scale)
 	case String, JSON:
@@ -75,8 +75,8 @@ func trimFraction(text []byte) []byte {
 	return text[:n+1]
 }
 
-// appendFloat spells infinities as Java does, and keeps exponents for the very large and very small.
-func appendFloat(dst []byte, v float64, bitSize int) []byte {
+// AppendFloatText spells infinities as Java does, and keeps exponents for the very large and very small.
+func AppendFloatText(dst []byte, v float64, bitSize int) []byte {
 	switch size := math.Abs(v); {
 	case math.IsInf(v, 1):
 		return append(dst, "Infinity"...)

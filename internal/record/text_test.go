@@ -50,7 +50,7 @@ func TestDoublesAreSpelledAsStrconvDoes(t *testing.T) {
 		if v = []float64{v, -v, math.Nextafter(v, 1e-3)}[random.IntN(3)]; math.Abs(v) < 1e-6 {
 			continue
 		}
-		if got, want := string(appendFloat([]byte("10"), v, 64)), "10"+strconv.FormatFloat(v, 'f', -1, 64); got != want {
+		if got, want := string(AppendFloatText([]byte("10"), v, 64)), "10"+strconv.FormatFloat(v, 'f', -1, 64); got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	}

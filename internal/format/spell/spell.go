@@ -8,10 +8,11 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
-	"strconv"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/weir/weir/internal/record"
 )
 
 // MaxTextBytes bounds a translated record. Names and defaults take no room on the
@@ -72,18 +73,11 @@ func UUID(dst, id []byte) []byte {
 
 // Float appends the shortest text that gives v back, and that cannot pass for an integer.
 func Float(dst []byte, v float64, bitSize int) []byte {
-	switch size := math.Abs(v); {
-	case math.IsNaN(v):
-		return append(dst, `"NaN"`...)
-	case math.IsInf(v, 1):
-		return append(dst, `"Infinity"`...)
-	case math.IsInf(v, -1):
-		return append(dst, `"-Infinity"`...)
-	case size != 0 && (size < 1e-6 || size >= 1e21):
-		return strconv.AppendFloat(dst, v, 'e', -1, bitSize)
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		return append(record.AppendFloatText(append(dst, '"'), v, bitSize), '"')
 	}
 	start := len(dst)
-	if dst = strconv.AppendFloat(dst, v, 'f', -1, bitSize); bytes.IndexByte(dst[start:], '.') < 0 {
+	if dst = record.AppendFloatText(dst, v, bitSize); bytes.IndexByte(dst[start:], '.') < 0 && bytes.IndexByte(dst[start:], 'e') < 0 {
 		dst = append(dst, ".0"...)
 	}
 	return dst

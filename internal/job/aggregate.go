@@ -23,12 +23,6 @@ const (
 	measureFix  = "write NAME: FUNCTION(COLUMN), such as spent: sum(total); for arithmetic, make a column under derive"
 )
 
-// Dedupe drops a record if one with its key has landed within a span of event time. The zero value drops none.
-type Dedupe struct {
-	Key    []string
-	Within time.Duration
-}
-
 // Window says which records an aggregate takes together.
 type Window string
 
@@ -165,16 +159,6 @@ func parseMeasure(text string) (Measure, error) {
 		return m, fmt.Errorf("%s needs a column", m.Function)
 	}
 	return m, nil
-}
-
-func (d Dedupe) check(given settings) error {
-	switch section := given["dedupe"]; {
-	case section.given() && len(d.Key) == 0:
-		return section.errorf("dedupe.key is missing").Try(nameListFix)
-	case section.given() && d.Within == 0:
-		return section.errorf("dedupe.within is missing").Try("say how far apart duplicates can be, such as within: 24h")
-	}
-	return nil
 }
 
 // finish holds an aggregate's keys against each other, and against the sink.
