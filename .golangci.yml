@@ -112,9 +112,10 @@ linters:
           files: ["**/internal/number/**"]
           deny: [pkg: github.com/weir/weir/internal/halt, pkg: github.com/weir/weir/internal/record]
         back-ends: # only app and demo choose among them
-          files: ["$all", "!**/internal/{app,demo}/**", "!**/internal/source/kafka/**", "!**/internal/sink/iceberg/*"] # an Iceberg table's files are Parquet
+          files: ["$all", "!**/internal/{app,demo}/**", "!**/internal/source/{kafka,kinesis}/**", "!**/internal/sink/iceberg/*"] # an Iceberg table's files are Parquet
           deny:
             - pkg: github.com/weir/weir/internal/source/kafka
+            - pkg: github.com/weir/weir/internal/source/kinesis
             - pkg: github.com/weir/weir/internal/broker
             - pkg: github.com/weir/weir/internal/store/local
             - pkg: github.com/weir/weir/internal/store/hdfs

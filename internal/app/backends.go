@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"log/slog"
 	"net/url"
+	"sync"
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/lines"
@@ -11,6 +12,7 @@ import (
 	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/source"
 	"github.com/weir/weir/internal/source/kafka"
+	"github.com/weir/weir/internal/source/kinesis"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/store/hdfs"
 	"github.com/weir/weir/internal/store/local"
@@ -18,6 +20,16 @@ import (
 )
 
 func suppliers(src job.Source) func(source.Limits) (source.Supplier, error) {
+	if src.IsKinesis() {
+		open := sync.OnceValues(func() (*kinesis.Stream, error) { return kinesis.Open(src.Kinesis) })
+		return func(limits source.Limits) (source.Supplier, error) {
+			stream, err := open()
+			if err != nil {
+				return nil, err
+			}
+			return stream.Supplier(limits), nil
+		}
+	}
 	return func(limits source.Limits) (source.Supplier, error) {
 		src := src
 		if limits.Topic != "" {
@@ -29,6 +41,9 @@ func suppliers(src job.Source) func(source.Limits) (source.Supplier, error) {
 
 // checkSource refuses properties that are wrong or unsafe, and logs those that have no effect.
 func checkSource(src job.Source, log *slog.Logger) error {
+	if src.IsKinesis() {
+		return nil
+	}
 	config, err := kafka.Configure(src, kafka.Landing)
 	if err == nil {
 		config.LogIgnored(log)

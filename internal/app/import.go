@@ -135,6 +135,9 @@ func (a *App) OpenFolder(u *url.URL) (offsets.Folder, error) {
 
 // OpenGroup prepares a consumer group on the job's cluster. The caller closes it.
 func (a *App) OpenGroup(name string) (offsets.Group, error) {
+	if a.Job.Source.IsKinesis() {
+		return offsets.Group{}, halt.Errorf(halt.Usage, "consumer groups are Kafka's, and this job reads Kinesis").Try("move the job by time, with weir offsets reset JOB --to TIME")
+	}
 	config, err := kafka.Configure(a.Job.Source, kafka.Landing)
 	if err != nil {
 		return offsets.Group{}, err

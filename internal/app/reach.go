@@ -92,7 +92,12 @@ func (a *App) viewSome(ctx context.Context, limits source.Limits, some bool) (*v
 	return v, nil
 }
 
-func (a *App) sourceName() string { return strings.Join(a.Job.Source.Brokers, ",") }
+func (a *App) sourceName() string {
+	if a.Job.Source.IsKinesis() {
+		return "kinesis:" + a.Job.Source.Kinesis.Stream
+	}
+	return strings.Join(a.Job.Source.Brokers, ",")
+}
 
 func (a *App) reachSource(ctx context.Context) error {
 	v, err := a.viewSource(ctx)

@@ -114,6 +114,9 @@ func (a *App) prepare(ctx context.Context, o RunOptions) (*engine.Engine, error)
 		}
 	}
 	config := a.engineConfig(o)
+	if o.ordinary() {
+		config.NewSupplier = a.orderedSupplier
+	}
 	if a.Job.Source.Group != "" && o.To == nil && o.Spans == nil { // a range or a split has its partitions already
 		members, err := a.checkGroup(ctx, state.ID)
 		if halt.Is(err) { // after an outage, as while a new cluster makes its coordinator, joining looks again

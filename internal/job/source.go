@@ -71,6 +71,18 @@ func parseRate(text string) (float64, error) {
 
 // finish checks the source's keys against each other, and reads its start in zone.
 func (s *Source) finish(given settings, zone *time.Location) (err error) {
+	if given["source.kinesis"].given() || s.Kinesis != (Kinesis{}) {
+		err = s.finishKinesis(given)
+	} else {
+		err = s.finishKafka(given)
+	}
+	if start := given["source.start"]; err == nil && start.given() {
+		s.Start, err = s.parseStart(start, zone)
+	}
+	return err
+}
+
+func (s *Source) finishKafka(given settings) error {
 	source := given["source"].or(given[""])
 	if err := s.readBrokers(given["source.brokers"]); err != nil {
 		return err
@@ -85,10 +97,7 @@ func (s *Source) finish(given settings, zone *time.Location) (err error) {
 	case s.Pattern == nil && s.Exclude != nil:
 		return given["source.exclude"].errorf("source.exclude needs source.pattern").Try("remove it, and list only the topics to read")
 	}
-	if start := given["source.start"]; start.given() {
-		s.Start, err = s.parseStart(start, zone)
-	}
-	return err
+	return nil
 }
 
 func (s *Source) parseStart(v value, zone *time.Location) (Position, error) {

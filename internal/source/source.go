@@ -46,10 +46,17 @@ type Supplier interface {
 
 // Limits bound one supplier.
 type Limits struct {
-	Memory   int64  // for fetched and decompressed bytes; one large record may exceed it
-	RunBytes int    // a run ends with the record that takes its keys and values past this
-	Pace     *Pace  // nil for no limit on the rate
-	Topic    string // if set, the job's other topics are neither listed nor read
+	Memory   int64    // for fetched and decompressed bytes; one large record may exceed it
+	RunBytes int      // a run ends with the record that takes its keys and values past this
+	Pace     *Pace    // nil for no limit on the rate
+	Topic    string   // if set, the job's other topics are neither listed nor read
+	Progress Progress // if set, a partition that succeeds others yields no record until theirs have landed
+}
+
+// Progress tells how far a job has got.
+type Progress interface {
+	// Landed returns, for each partition that the job follows, the offset below which all is committed.
+	Landed(ctx context.Context) (map[record.Partition]int64, error)
 }
 
 // Identity tells a log from another of the same name. A part that the source

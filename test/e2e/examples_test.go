@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,6 +35,7 @@ var examples = map[string]struct {
 
 func TestExamples(t *testing.T) {
 	paths, err := filepath.Glob(filepath.Join(repository, "examples", "*.yaml"))
+	paths = slices.DeleteFunc(paths, func(path string) bool { return filepath.Base(path) == "kinesis.yaml" }) // TestRealKinesisExample runs it
 	if err != nil || len(paths) != len(examples) {
 		t.Fatalf("the examples are %v, and %d have tests: %v", paths, len(examples), err)
 	}
