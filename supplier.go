@@ -17,8 +17,8 @@ import (
 // Span is the offsets of one partition from First up to Next, which it does not hold. It may have fewer records than offsets.
 type Span struct{ First, Next int64 }
 
-// Run is every committed record in a span, in order. It starts where the last run or Seek ended.
-type Run struct {
+// Stretch is every committed record in a span, in order. It starts where the last one or the Seek ended.
+type Stretch struct {
 	Partition Partition
 	Span      Span
 	Records   []Record
@@ -29,7 +29,7 @@ type Supplier struct {
 	inner    source.Supplier
 	assigned []record.Partition
 	misuse   error
-	run      Run
+	run      Stretch
 }
 
 // Supplier returns a reader of the job's source, which the caller closes. It connects when it is first used.
@@ -76,10 +76,10 @@ func (s *Supplier) Seek(p Partition, span Span) {
 	}
 }
 
-// Poll returns the next run of some partition, which is valid until the next Poll, or nil once wait has passed.
+// Poll returns the next stretch of some partition, which is valid until the next Poll, or nil once wait has passed.
 // If the error holds ErrMismatch, the offsets are no longer in the log, and that partition rests until a Seek.
-// After any other the caller may poll again: the supplier backs off and reconnects by itself.
-func (s *Supplier) Poll(ctx context.Context, wait time.Duration) (*Run, error) {
+// Any other error is final. An outage is none: the supplier logs it to slog.Default, and reconnects by itself.
+func (s *Supplier) Poll(ctx context.Context, wait time.Duration) (*Stretch, error) {
 	if err := s.misuse; err != nil {
 		s.misuse = nil
 		return nil, err
@@ -88,10 +88,14 @@ func (s *Supplier) Poll(ctx context.Context, wait time.Duration) (*Run, error) {
 	if errors.As(err, new(*source.Lost)) || errors.As(err, new(*source.Diverged)) || errors.As(err, new(*source.Replaced)) {
 		err = &halt.Error{Kind: halt.Mismatch, Cause: err}
 	}
+	if err != nil && !halt.Is(err) && ctx.Err() == nil {
+		slog.Warn("waiting for the source", "error", err)
+		err = nil
+	}
 	if run == nil {
 		return nil, explain(err, "")
 	}
-	s.run = Run{Partition(run.Partition), Span(run.Span), s.run.Records[:0]}
+	s.run = Stretch{Partition(run.Partition), Span(run.Span), s.run.Records[:0]}
 	for i := range run.Records {
 		s.run.Records = append(s.run.Records, recordOf(run.Partition, &run.Records[i]))
 	}

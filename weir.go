@@ -101,8 +101,12 @@ func (j *Job) Run(ctx context.Context, o Options) (Totals, error) {
 }
 
 // Replay lands the rejected records that the job and o.Map now accept. Its Rejected is how many are left.
+// It takes no From or To.
 func (j *Job) Replay(ctx context.Context, o Options) (Totals, error) {
 	return j.with(o, func(a *app.App, options app.RunOptions) (Totals, error) {
+		if o.From+o.To != "" {
+			return Totals{}, errors.New("a replay takes all of the rejects, and no From or To")
+		}
 		done, err := a.Replay(ctx, options)
 		return Totals{done.Landed, done.Rejected, done.Dropped}, err
 	})

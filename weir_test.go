@@ -97,6 +97,15 @@ func TestAMappedRecordLandsWholeOrNotAtAll(t *testing.T) {
 	})
 }
 
+func TestAReasonIsTextWhateverTheProgramQuotes(t *testing.T) {
+	path, stop := sandbox("program: map\nsink: {url: 'sqlite:shop.db'}", "a\x00\xff"+strings.Repeat("z", 5000))
+	defer stop()
+	must(run(t, path, weir.Options{Map: func(r weir.Record, _ func([]byte)) error { return errors.New(string(r.Value)) }}))
+	if n := sum(t, path, "SELECT count(*) FROM weir_rejects WHERE reason LIKE 'a\uFFFD\uFFFDz%' AND length(reason) = 1000"); n != 1 {
+		t.Errorf("%d reasons are clean and short", n)
+	}
+}
+
 func TestAFailedBatchIsUndoneAndComesAgain(t *testing.T) {
 	path, stop := sandbox("program: batch\nledger: sqlite:shop.db", "a", "b")
 	defer stop()
@@ -129,6 +138,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"needs that program's code":                 {mapped, weir.Options{}},
 		"add `program: map`":                        {"sink: {url: ./lake}", weir.Options{Map: countdown}},
 		"Map panicked at offset 0":                  {mapped, weir.Options{Map: func(weir.Record, func([]byte)) error { panic("oops") }}},
+		"Handle panicked: oops":                     {"program: batch", weir.Options{Handle: func(context.Context, *sql.Tx, []weir.Record) error { panic("oops") }}},
 		"offset 1 is bad, and on_bad_record is":     {mapped + "format: {on_bad_record: fail}", weir.Options{Map: countdown}},
 		"dedupe cannot be used with program: map":   {mapped + "dedupe: {key: [n], within: 1h}", weir.Options{}},
 		"sink cannot be used with program: batch":   {"program: batch\nsink: {url: ./lake}", weir.Options{}},

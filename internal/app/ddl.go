@@ -73,6 +73,9 @@ func (a *App) outputOf(ctx context.Context, topic string, learnt map[string]ledg
 	if a.Job.Sink.Format == job.Text {
 		return ddl.Output{}, true, nil
 	}
+	if _, inferred := learnt[topic]; a.Job.Program != "" && len(f.Columns) == 0 && !inferred { // a sample would show records, not rows
+		return ddl.Output{}, false, halt.Errorf(halt.Usage, "the columns that the program makes of %s are not known", topic).Try("declare them under format.columns")
+	}
 	if f.Verbatim() {
 		return a.outputAsSent(ctx, topic)
 	}

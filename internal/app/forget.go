@@ -87,7 +87,7 @@ func (r *Forgotten) count(f ledger.File, terms ledger.Terms) {
 		}
 		return
 	}
-	if f.Kind == ledger.Seal {
+	if f.Kind == ledger.Seal || f.Kind == ledger.Extra {
 		return
 	}
 	if f.Staged != "" {

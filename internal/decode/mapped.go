@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"strings"
 
 	"github.com/weir/weir/internal/halt"
+	"github.com/weir/weir/internal/job"
 	"github.com/weir/weir/internal/record"
 )
 
@@ -17,9 +19,12 @@ const (
 
 	// maxMappedRows is the most that one record may make.
 	maxMappedRows = 100_000
+
+	maxReasonBytes = 1000
 )
 
-var errMappedTooMuch = fmt.Errorf("its rows are past the limit of %d rows, %d values or %d MB", maxMappedRows, maxCells, MaxRecordBytes>>20)
+var errMappedTooMuch = fmt.Errorf("its rows are past the limit of %d rows, %d values, %d MB, or %d MB of derived values",
+	maxMappedRows, maxCells, MaxRecordBytes>>20, maxHeldBytes>>20)
 
 // Mapper passes a record's rows to emit, as JSON. An error rejects the record.
 type Mapper func(p record.Partition, r *record.Record, emit func(row []byte)) error
@@ -89,15 +94,23 @@ func (m *Mapped) Decode(ctx context.Context, p record.Partition, records []recor
 			break
 		}
 		if reason != nil {
-			o.Rejects = append(o.Rejects, record.Reject{Record: r, Reason: reason.Error()})
+			o.Rejects = append(o.Rejects, record.Reject{Record: r, Reason: storable(reason)})
 			o.Omit(first, row)
 		} else if row == first {
-			o.Dropped++
+			if o.Dropped++; m.rows.Job.Default.Time.From != job.FieldClock { // or a partition with nothing to keep would hold the watermark
+				o.Filtered = max(o.Filtered, r.Timestamp*1000)
+			}
 		}
 	}
 	o.Omit(row, o.Rows.Len()) // those of a record that is read again
 	m.rejects = o.Rejects
 	return o, stop
+}
+
+// storable makes a program's error fit any database's text column, whatever bytes it quotes.
+func storable(reason error) string {
+	text := reason.Error()
+	return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), maxReasonBytes)], "\x00", "\uFFFD"), "\uFFFD")
 }
 
 // mapSome maps at least the first record. It stops where offsets do not rise, as among rejects they may not.

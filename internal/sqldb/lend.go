@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"errors"
 	"context"
 	"database/sql"
 
@@ -24,6 +25,10 @@ func (t *Tx) Lend(work func(context.Context, *sql.Tx) error) error {
 }
 
 func (t *Tx) blame(err error, otherwise *halt.Error) error {
+	if errors.Is(t.ctx.Err(), context.DeadlineExceeded) { // the same batch would take as long again
+		return halt.Errorf(halt.Failed, "the program did not handle a batch within %s: %w", txTimeout, err).Try("lower commit.bytes, such as to 100KB")
+	}
+	_ = t.tx.Rollback() // a ping that finds the connection dead waits for its transaction to end
 	if t.dialect.contended(err) || t.conn.PingContext(t.ctx) != nil {
 		return err
 	}

@@ -4,6 +4,7 @@
 package library_test
 
 import (
+	"context"
 	"database/sql"
 	"fmt"
 	"maps"
@@ -18,6 +19,7 @@ import (
 
 	_ "github.com/go-sql-driver/mysql"
 
+	"github.com/weir/weir"
 	"github.com/weir/weir/test/kafkatest"
 	"github.com/weir/weir/test/realsvc"
 )
@@ -103,5 +105,22 @@ func TestRealWordCountsAreExactThroughKills(t *testing.T) {
 	}
 	if rows.Err() != nil || !maps.Equal(got, want) {
 		t.Errorf("got %v, %v\nwant %v", got, rows.Err(), want)
+	}
+}
+
+func TestRealABatchComesAgainAfterItsConnectionIsLost(t *testing.T) {
+	kafka := kafkatest.Connect(t, []string{realsvc.Kafka(t)})
+	topic, calls := kafka.Topic(1), 0
+	kafka.Produce(topic, 0, "a")
+	text := fmt.Sprintf("source: {brokers: %q, topics: [%s]}\nprogram: batch\nledger: %q", realsvc.Kafka(t), topic, realsvc.MySQL(t))
+	totals, err := must(weir.Parse("job.yaml", []byte(text))).Run(t.Context(), weir.Options{To: "latest", Handle: func(ctx context.Context, tx *sql.Tx, _ []weir.Record) (err error) {
+		if calls++; calls == 1 {
+			_, _ = tx.ExecContext(ctx, "KILL CONNECTION_ID()") // its own, which may or may not answer first
+			_, err = tx.ExecContext(ctx, "DO 1")
+		}
+		return err
+	}})
+	if err != nil || totals.Landed != 1 || calls != 2 {
+		t.Errorf("got %+v and %v, after %d calls", totals, err, calls)
 	}
 }

@@ -22,6 +22,9 @@ func (l *locator) trace(ctx context.Context, at passage) (Fate, error) {
 	if fate, rejected, err := l.amongRejects(ctx, at); rejected || err != nil {
 		return fate, err
 	}
+	if l.Job.Program != "" {
+		return l.guess(at, "only the job's program can read it again"), nil
+	}
 	seen, err := l.reread(ctx, at)
 	switch {
 	case err != nil:

@@ -4,7 +4,9 @@ package program
 import (
 	"context"
 	"database/sql"
+	"runtime/debug"
 
+	"github.com/weir/weir/internal/halt"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/sink"
@@ -100,10 +102,18 @@ func (b *batch) Stage(_ context.Context, c *ledger.Commit) error {
 		return nil
 	}
 	c.Files = append(c.Files, ledger.File{Kind: ledger.Handled, Rows: int64(len(b.records))})
-	c.Effects = append(c.Effects, func(tx *ledger.Tx) error {
-		return tx.Lend(func(ctx context.Context, lent *sql.Tx) error { return b.handle(ctx, lent, b.records) })
-	})
+	c.Effects = append(c.Effects, func(tx *ledger.Tx) error { return tx.Lend(b.write) })
 	return nil
+}
+
+// write runs on a goroutine of Weir's, where the program could not recover for itself.
+func (b *batch) write(ctx context.Context, tx *sql.Tx) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = halt.Errorf(halt.Failed, "Handle panicked: %v\n%s", fault, debug.Stack())
+		}
+	}()
+	return b.handle(ctx, tx, b.records)
 }
 
 func (*batch) Close(bool) error { return nil }
