@@ -65,7 +65,6 @@ func TestRealKinesisReshardsThroughKills(t *testing.T) {
 
 	last, files := map[int]int{}, r.visible()
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		t.Log(name)
 		for _, e := range jsonLines[struct{ ID int }](r.rig, map[string][]byte{name: files[name]}) {
 			key := e.ID / perKey % keys
 			if e.ID < last[key] {

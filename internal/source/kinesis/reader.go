@@ -13,6 +13,8 @@ const (
 	guessedSize = 32 << 10 // of a record, until some have been seen
 	recordCost  = 200      // bytes of a reply beside a record's key and data
 
+	staleListing = time.Minute // the stream's retention can be shortened
+
 	// markDelay keeps a cursor from a mark that another worker's Bounds, answered by another server, has yet to reach.
 	markDelay = 5 * time.Second
 )
@@ -68,7 +70,7 @@ func (r *reader) fetch(ctx context.Context, stream *Stream, pageBytes int64) (*s
 
 // find looks the shard up before each new iterator, which could otherwise be of another stream of the same name.
 func (r *reader) find(ctx context.Context, stream *Stream) error {
-	if r.scan != nil && (r.scan.iterator != "" || r.scan.ended) {
+	if r.scan != nil && (r.scan.iterator != "" || r.scan.ended) && time.Since(r.listing.at) < staleListing {
 		return nil
 	}
 	known := func(l *listing) bool { return int(r.partition.Number) < len(l.shards) }
@@ -88,7 +90,7 @@ func (r *reader) find(ctx context.Context, stream *Stream) error {
 	if r.listing, r.at.Identity = l, l.Identity; r.scan == nil {
 		r.scan = found.scan(placeOf(r.at.Offset, r.at.Token))
 	}
-	r.scan.ended = !found.kept
+	r.scan.ended = r.scan.ended || !found.kept
 	return nil
 }
 

@@ -68,7 +68,7 @@ func (s *Supplier) Poll(ctx context.Context, wait time.Duration) (*source.Run, e
 			if run, err := s.step(ctx, r); run != nil || err != nil {
 				return run, err
 			}
-			if len(r.ahead.records) > 0 && r.due.IsZero() {
+			if len(r.ahead.records) > 0 && r.due.IsZero() { // it has just fetched them
 				continue
 			}
 		}
