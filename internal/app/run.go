@@ -22,8 +22,10 @@ import (
 )
 
 const (
-	// DefaultMemory and DefaultDrainTimeout are for a run that is given none.
-	DefaultMemory       = 512 << 20
+	// DefaultMemory is the budget of a run that is given none.
+	DefaultMemory = 512 << 20
+
+	// DefaultDrainTimeout is how long such a run may take to stop.
 	DefaultDrainTimeout = 30 * time.Second
 
 	// MinMemory is the smallest budget: the program's own code, and one lane.

@@ -7,9 +7,9 @@ import (
 	"github.com/weir/weir/internal/sink/console"
 	"github.com/weir/weir/internal/sink/dedupe"
 	"github.com/weir/weir/internal/sink/files"
+	"github.com/weir/weir/internal/sink/program"
 	"github.com/weir/weir/internal/sink/rejects"
 	"github.com/weir/weir/internal/sink/table"
-	"github.com/weir/weir/internal/sink/program"
 )
 
 // closingMemory is for building the files of complete windows, beside the lanes.

@@ -1,9 +1,9 @@
 package sqldb
 
 import (
-	"errors"
 	"context"
 	"database/sql"
+	"errors"
 
 	"github.com/weir/weir/internal/halt"
 )

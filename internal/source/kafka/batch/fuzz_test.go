@@ -70,6 +70,9 @@ func FuzzRecords(f *testing.F) {
 			rest := body
 			errs = append(errs, walkAll(w, d.wrap(c.compress(body)), func(run []record.Record) {
 				for _, got := range run {
+					for i, h := range got.Headers { // kmsg's keys are strings, which cannot be null
+						got.Headers[i].Key = append([]byte{}, h.Key...)
+					}
 					size, n := binary.Varint(rest)
 					if want, ok := parse(rest[:n+int(size)]); ok && !reflect.DeepEqual(got, want) {
 						t.Fatalf("%s: got %+v, want %+v", c.name, got, want)
