@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	shardsAtOnce = 8
+	shardsAtOnce = 4
 	searchPage   = 2000 // records
 )
 

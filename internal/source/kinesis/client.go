@@ -32,7 +32,7 @@ const (
 
 var refusals = []string{
 	"AccessDeniedException", "ExpiredTokenException", "InvalidSignatureException", "UnrecognizedClientException",
-	"KMSAccessDeniedException", "KMSDisabledException", "KMSNotFoundException",
+	"KMSAccessDeniedException", "KMSDisabledException", "KMSNotFoundException", "KMSInvalidStateException", "KMSOptInRequired",
 }
 
 func newClient(settings job.Kinesis, serverTime *clock) (*kinesis.Client, error) {

@@ -51,9 +51,10 @@ type fake struct {
 	mu           sync.Mutex
 	now, created time.Time
 	shards       []*fakeShard
-	faults       []string // answers to the next reads: an error's name, or "" for an empty page
-	refusal      string   // the answer to every call
-	served       int      // records
+	faults       []string      // answers to the next reads: an error's name, or "" for an empty page
+	refusal      string        // the answer to every call
+	served       int           // records
+	raised       time.Duration // is added to the retention that it states, and brings nothing back
 }
 
 type fakeShard struct {
@@ -129,7 +130,7 @@ func (f *fake) answer(action string, in request) any {
 	case f.refusal != "":
 		return failure{f.refusal}
 	case action == "DescribeStreamSummary":
-		return object{"StreamDescriptionSummary": object{"StreamARN": "arn:s", "StreamCreationTimestamp": f.created.Unix(), "RetentionPeriodHours": int(retention.Hours())}}
+		return object{"StreamDescriptionSummary": object{"StreamARN": "arn:s", "StreamCreationTimestamp": f.created.Unix(), "RetentionPeriodHours": int((retention + f.raised).Hours())}}
 	case action == "ListShards":
 		return f.listShard(in)
 	case action == "GetShardIterator":

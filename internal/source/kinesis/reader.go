@@ -15,6 +15,8 @@ const (
 
 	staleListing = time.Minute // the stream's retention can be shortened
 
+	expiryLead = time.Minute
+
 	// markDelay keeps a cursor from a mark that another worker's Bounds, answered by another server, has yet to reach.
 	markDelay = 5 * time.Second
 )
@@ -47,6 +49,9 @@ func (r *reader) fetch(ctx context.Context, stream *Stream, pageBytes int64) (*s
 		return nil, loss
 	} else if err != nil {
 		return nil, err
+	}
+	if loss := r.checkGap(got, mark); loss != nil {
+		return nil, loss
 	}
 	if r.fetchDue = time.Now().Add(callGap); got.tip {
 		r.fetchDue = time.Now().Add(idlePause)
@@ -87,6 +92,9 @@ func (r *reader) find(ctx context.Context, stream *Stream) error {
 		return halt.Errorf(halt.Mismatch, "%s: the stream has no such shard", r.partition)
 	}
 	found := l.shards[r.partition.Number]
+	if found.kept && r.listing != nil && !r.listing.shards[r.partition.Number].kept { // a listing in mid-reshard can leave one out
+		r.scan = nil
+	}
 	if r.listing, r.at.Identity = l, l.Identity; r.scan == nil {
 		r.scan = found.scan(placeOf(r.at.Offset, r.at.Token))
 	}
@@ -97,7 +105,7 @@ func (r *reader) find(ctx context.Context, stream *Stream) error {
 // checkLoss returns a *source.Lost if records at the reader's place may have expired. Kinesis does not say whether there were any.
 func (r *reader) checkLoss(ctx context.Context, now time.Time) error {
 	at, horizon := r.at.Offset, now.Add(-r.listing.retention).UnixMicro()
-	atEarliest := r.at.Token == "" && (at%markStep.Microseconds() == 0 || at == r.listing.created.UnixMicro())
+	atEarliest := r.at.Token == "" && ((at+1)%markStep.Microseconds() == 0 || at == r.listing.created.UnixMicro())
 	if at >= horizon || atEarliest && horizon-at < 2*markStep.Microseconds() {
 		return nil
 	}
@@ -114,7 +122,22 @@ func (r *reader) checkLoss(ctx context.Context, now time.Time) error {
 	if kept <= at {
 		return nil
 	}
+	// A skip to the oldest record of a busy shard would find that expired too, and so for ever.
+	kept = max(kept, horizon+expiryLead.Microseconds())
 	return &source.Lost{Partition: r.partition, Span: record.Span{First: at, Next: min(kept, r.stop)}}
+}
+
+// checkGap notices that the last record read has expired although checkLoss is content, as it is once retention has been raised.
+func (r *reader) checkGap(got stretch, mark int64) error {
+	vanished := !r.listing.shards[r.partition.Number].kept && r.scan.sequence != ""
+	next := mark
+	if len(got.records) > 0 {
+		next = got.records[0].Offset
+	}
+	if next > r.at.Offset && (got.gap || vanished || got.tip && r.scan.unmet) {
+		return &source.Lost{Partition: r.partition, Span: record.Span{First: r.at.Offset, Next: min(next, r.stop)}}
+	}
+	return nil
 }
 
 // take yields up to count records, of which the first lies below the stop.

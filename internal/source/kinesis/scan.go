@@ -52,6 +52,7 @@ type scan struct {
 	iterator string
 	issued   time.Time
 	ended    bool // the shard is closed, and all of it has been read
+	unmet    bool // the iterator was opened at a sequence number, whose record has yet to come
 }
 
 func (s *shard) scan(from place) *scan { return &scan{shard: s, place: from, from: from.next} }
@@ -62,6 +63,7 @@ type stretch struct {
 	places  []place // after each
 	behind  time.Duration
 	tip     bool
+	gap     bool // the record that the scan was to start at has expired
 
 	meanSize int // of the page's records as they were stored, or 0
 }
@@ -81,7 +83,11 @@ func (s *scan) fetch(ctx context.Context, limit int32) (stretch, error) {
 	if s.ended = p.next == ""; !p.tip || len(p.records) > 0 || time.Since(s.issued) > iteratorUse {
 		s.iterator, s.issued = p.next, time.Now()
 	}
-	return s.number(p), nil
+	gap := s.unmet && (len(p.records) > 0 && *p.records[0].SequenceNumber != s.sequence || len(p.records) == 0 && p.next == "")
+	s.unmet = s.unmet && len(p.records) == 0
+	got := s.number(p)
+	got.gap = gap
+	return got, nil
 }
 
 func (s *scan) read(ctx context.Context, limit int32) (p page, err error) {
@@ -98,7 +104,7 @@ func (s *scan) read(ctx context.Context, limit int32) (p page, err error) {
 }
 
 func (s *scan) open(ctx context.Context) (err error) {
-	if s.issued = time.Now(); s.sequence != "" { // at it and not after, as it may have more parts
+	if s.issued, s.unmet = time.Now(), s.sequence != ""; s.unmet { // at it and not after, as it may have more parts
 		s.iterator, err = s.shard.iterator(ctx, start{ShardIteratorType: types.ShardIteratorTypeAtSequenceNumber, StartingSequenceNumber: aws.String(s.sequence)})
 		return err
 	}
@@ -129,4 +135,4 @@ func (s *scan) number(p page) stretch {
 }
 
 // pass moves a scan that is at the tip on to a mark. It forgets the last record, which will expire.
-func (s *scan) pass(mark int64) { s.place, s.from = place{next: mark}, mark }
+func (s *scan) pass(mark int64) { s.place, s.from, s.unmet = place{next: mark}, mark, false }

@@ -58,9 +58,10 @@ func Open(settings job.Kinesis) (s *Stream, err error) {
 	return s, err
 }
 
-// earliest is rounded down, so that it is the same for a while, and a cursor that starts there can be known.
+// earliest is rounded down, so that it is the same for a while, and a cursor that starts there can be known. It lies
+// just short of the hour, since one that starts at Latest lies on it.
 func (l *listing) earliest(now time.Time) int64 {
-	return max(l.created.UnixMicro(), now.Add(-l.retention).Truncate(markStep).UnixMicro())
+	return max(l.created.UnixMicro(), now.Add(-l.retention).Truncate(markStep).UnixMicro()-1)
 }
 
 // floor is the Latest of a shard with no recent record.
@@ -85,7 +86,9 @@ func (s *Stream) list(ctx context.Context, maxAge time.Duration) (*listing, erro
 	}
 	for n := range l.shards {
 		if s.listed != nil && s.listed.Identity == l.Identity && n < len(s.listed.shards) {
-			l.shards[n].shard = s.listed.shards[n].shard
+			if l.shards[n].shard = s.listed.shards[n].shard; l.shards[n].kept && !s.listed.shards[n].kept {
+				l.shards[n].end.Store(0) // it had not expired
+			}
 		} else {
 			l.shards[n].shard = newShard(s, n)
 		}

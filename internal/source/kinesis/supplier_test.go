@@ -153,6 +153,31 @@ func TestExpiryIsALoss(t *testing.T) {
 	}
 }
 
+func TestAStartAtLatestCanExpire(t *testing.T) {
+	r := newRig(t, source.Limits{})
+	r.wait(3 * time.Hour)
+	start := source.Position{Offset: r.bounds(0).Latest}
+	r.put(0, "expires")
+	r.wait(retention + time.Minute)
+	r.put(0, "b")
+	r.seek(0, start)
+	r.expectLoss(r.now.UnixMicro())
+}
+
+func TestAMissingLastRecordIsALossWhateverTheRetention(t *testing.T) {
+	r := newRig(t, source.Limits{})
+	r.put(0, "a")
+	r.follow(0)
+	r.expect("a")
+	r.put(0, "expires")
+	r.wait(retention + time.Minute)
+	r.put(0, "b")
+	r.change(func() { r.raised = retention })
+	r.bounds(0)
+	r.seek(0, r.at)
+	r.expectLoss(r.now.UnixMicro())
+}
+
 func TestShardThatExpiredUnreadIsALoss(t *testing.T) {
 	r := newRig(t, source.Limits{})
 	start := source.Position{Offset: r.bounds(0).Earliest}
