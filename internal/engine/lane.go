@@ -150,6 +150,9 @@ func (l *lane) step(reading, working context.Context) error {
 		if l.early {
 			l.hasten()
 		}
+		if run.Awaited {
+			l.deadline = time.Now()
+		}
 		return l.add(reading, working, run)
 	case err == nil || reading.Err() != nil:
 		return nil

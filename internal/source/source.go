@@ -95,6 +95,7 @@ type Run struct {
 	Span      record.Span
 	Records   []record.Record
 	Token     string // lets a later Seek to Span.Next check that the log is unchanged
+	Awaited   bool   // other partitions yield nothing until it is committed
 }
 
 // Partial holds the reasons why some topics could not be listed, although others could.

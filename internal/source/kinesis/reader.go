@@ -31,6 +31,7 @@ type reader struct {
 	scan     *scan
 	ahead    stretch // fetched, and not yet given
 	meanSize int
+	drained  bool // the last page reached the tip
 
 	due, fetchDue time.Time
 	pause         time.Duration // after the last failure
@@ -53,7 +54,7 @@ func (r *reader) fetch(ctx context.Context, stream *Stream, pageBytes int64) (*s
 	if loss := r.checkGap(got, mark); loss != nil {
 		return nil, loss
 	}
-	if r.fetchDue = time.Now().Add(callGap); got.tip {
+	if r.fetchDue, r.drained = time.Now().Add(callGap), got.tip; got.tip {
 		r.fetchDue = time.Now().Add(idlePause)
 	}
 	if got.meanSize > 0 {

@@ -103,6 +103,9 @@ func (s *Supplier) step(ctx context.Context, r *reader) (run *source.Run, err er
 	} else {
 		run, err = s.give(ctx, r)
 	}
+	if run != nil && len(run.Records) > 0 && r.listing.shards[r.partition.Number].closed { // its children wait for its last records
+		run.Awaited = r.at.Offset == r.stop || r.drained && len(r.ahead.records) == 0
+	}
 	_, lost := errors.AsType[*source.Lost](err)
 	_, replaced := errors.AsType[*source.Replaced](err)
 	switch {

@@ -216,6 +216,18 @@ func TestChildWaitsForEveryAncestor(t *testing.T) {
 	}
 }
 
+func TestAParentsLastRecordsAreAwaited(t *testing.T) {
+	r := newRig(t, source.Limits{})
+	r.change(func() { r.shards = []*fakeShard{{}, {parents: []int{0}}} })
+	for shard, want := range []bool{true, false} {
+		r.put(shard, "a")
+		r.follow(int32(shard))
+		if run, err := r.supplier.Poll(r.Context(), time.Minute); err != nil || len(run.Records) != 1 || run.Awaited != want {
+			t.Errorf("shard %d gave %+v and the error %v", shard, run, err)
+		}
+	}
+}
+
 func TestEndOfALongShardIsSearchedFor(t *testing.T) {
 	r := newRig(t, source.Limits{})
 	const bursts, size = 20, 1000
