@@ -32,7 +32,7 @@ how many files a day it would make. Nothing is landed.`,
 	}, func(ctx context.Context, a *app.App) error {
 		checks, err := a.Check(ctx)
 		result := checkReport{OK: err == nil, Checks: checks, compacts: a.Job.Sink.Kind == job.Iceberg}
-		if result.OK && a.Job.Sink.Stored() && a.Job.Program == "" && len(a.Job.Source.Brokers) > 0 { // it counts records by Kafka's offsets
+		if result.OK && a.Job.Sink.Stored() && a.Job.Program == "" && !a.Job.Source.IsKinesis() { // it counts records by Kafka's offsets
 			// The job is sound whether or not this works.
 			if estimate, err := a.Estimate(ctx, app.DefaultMemory); err == nil {
 				result.Estimate = &estimate

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/weir/weir/internal/decode"
 	"github.com/weir/weir/internal/estimate"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/record"
@@ -22,11 +23,6 @@ type trafficSample struct {
 	overhead          int64 // about what a file takes besides its rows
 }
 
-// handCatalog infers from the records in hand alone, which is enough to size them.
-type handCatalog struct{ draftCatalog }
-
-func (handCatalog) Sample(context.Context, string, func([]byte)) error { return nil }
-
 func (a *App) sampleTraffic(ctx context.Context, v *view, sp *spool.Spool) (map[string]*trafficSample, error) {
 	samples, writer := map[string]*trafficSample{}, writers(a.Job.Sink)()
 	s := sampler{supplier: v, spans: map[record.Partition]record.Span{}, records: endRecords, bytes: endBytes}
@@ -34,7 +30,7 @@ func (a *App) sampleTraffic(ctx context.Context, v *view, sp *spool.Spool) (map[
 		s.spans[p] = record.Span{First: max(log.Earliest, log.Latest-int64(max(endRecords/len(v.logs), 1))), Next: log.Latest}
 		samples[p.Topic] = &trafficSample{values: map[string]int{}}
 	}
-	decoder := a.decoder(handCatalog{a.newDraftCatalog(nil)})
+	decoder := a.decoder(decode.Unsampled{Catalog: a.newDraftCatalog(nil)}) // the records in hand are enough to size them
 	decoder.Lenient, decoder.Log = true, slog.New(slog.DiscardHandler)
 	s.see = func(p record.Partition, r *record.Record) error {
 		outcomes, err := decoder.Decode(ctx, p, []record.Record{*r})

@@ -27,6 +27,12 @@ type Catalog interface {
 	Sample(ctx context.Context, topic string, see func(value []byte)) error
 }
 
+// Unsampled is a catalog that infers from the records in hand alone.
+type Unsampled struct{ Catalog }
+
+// Sample implements Catalog.
+func (Unsampled) Sample(context.Context, string, func([]byte)) error { return nil }
+
 // learner decodes one topic whose columns are inferred. It reads a run with the columns
 // that it has, and if that shows new fields it adds them, and reads the run again.
 type learner struct {

@@ -55,14 +55,9 @@ type mapping struct {
 // NewMapped takes over rows, which reads what the mapper makes.
 func NewMapped(rows *Topics, mapper Mapper) *Mapped {
 	m := &Mapped{rows: rows, mapper: mapper, strict: rows.Job.Default.Format.FailOnBadRecord && !rows.Lenient}
-	rows.Lenient, rows.Catalog, m.emit = true, unsampled{rows.Catalog}, m.add
+	rows.Lenient, rows.Catalog, m.emit = true, Unsampled{rows.Catalog}, m.add // the source's own values are not rows
 	return m
 }
-
-// unsampled keeps the source's own values, which are not rows, from choosing the columns.
-type unsampled struct{ Catalog }
-
-func (unsampled) Sample(context.Context, string, func([]byte)) error { return nil }
 
 // Decode implements engine.Decoder.
 func (m *Mapped) Decode(ctx context.Context, p record.Partition, records []record.Record) (record.Outcomes, error) {

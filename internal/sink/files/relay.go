@@ -141,12 +141,11 @@ func (r *relay) stop() {
 
 func deliverAll(sent <-chan *parcel, done chan<- *parcel) {
 	defer close(done)
-	var failed *parcel // after it, the files are only fit to be dropped
+	var failure error // after it, the files are only fit to be dropped
 	for p := range sent {
-		if failed != nil {
-			p.err = failed.err
-		} else if p.deliverSafely(); p.err != nil {
-			failed = &parcel{err: p.err}
+		if p.err = failure; failure == nil {
+			p.deliverSafely()
+			failure = p.err
 		}
 		done <- p
 	}

@@ -2,6 +2,7 @@
 package program
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"runtime/debug"
@@ -11,6 +12,7 @@ import (
 	"github.com/weir/weir/internal/record"
 	"github.com/weir/weir/internal/sink"
 	"github.com/weir/weir/internal/sink/rejects"
+	"github.com/weir/weir/internal/sqldb"
 )
 
 const (
@@ -18,7 +20,6 @@ const (
 	fullRecords = 10_000
 
 	recordBytes = 256 // what a record takes, twice over, besides its bytes
-	chunkBytes  = 256 << 10
 )
 
 // Record is one of a batch's.
@@ -56,7 +57,7 @@ type builder struct {
 type batch struct {
 	handle  Handler
 	records []Record
-	chunk   []byte
+	arena   sqldb.Arena
 	size    int64
 }
 
@@ -73,17 +74,12 @@ func (b *builder) Append(p record.Partition, o *record.Outcomes) error {
 	return nil
 }
 
-// keep copies bytes, and leaves nil as it is.
+// keep copies data. Nil stays apart from empty, since it is a tombstone.
 func (b *batch) keep(data []byte) []byte {
-	if data == nil {
-		return nil
+	if len(data) == 0 {
+		return bytes.Clone(data)
 	}
-	if len(data) >= cap(b.chunk)-len(b.chunk) {
-		b.chunk = make([]byte, 0, max(len(data), chunkBytes))
-	}
-	start := len(b.chunk)
-	b.chunk = append(b.chunk, data...)
-	return b.chunk[start:len(b.chunk):len(b.chunk)]
+	return b.arena.Keep(data)
 }
 
 func (b *builder) Full(bytes int64) bool {
